@@ -1,0 +1,83 @@
+"""Whole corpora in memory: pairs to train on or evaluate, texts to score."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from morphsum.data.reading import Data, read_table
+from morphsum.data.table import GENERATED, TARGETS, TEXT, is_blank
+from morphsum.errors import DataError
+
+_NAMED_ROWS = 3
+
+
+class Pair(NamedTuple):
+    """An article and its headline or summary."""
+
+    text: str
+    target: str
+
+
+def read_pairs(
+    data: Data,
+    *,
+    text_column: str | None = None,
+    target_column: str | None = None,
+    split: str = "train",
+    file_encoding: str = "utf-8",
+    skip_bad: bool = True,
+) -> list[Pair]:
+    """Every pair, in order. With `skip_bad`, a minority of bad rows is left out with one warning."""
+    table = read_table(data, split=split, file_encoding=file_encoding)
+    if table.is_text:
+        raise DataError(
+            f"{table.name} is plain text, which is one article with no headline. "
+            f"Pass a table, such as a .jsonl or .csv file, with the columns {TEXT!r} and {TARGETS[0]!r}."
+        )
+    text, target = table.text_column(text_column), table.target_column(target_column)
+    pairs: list[Pair] = []
+    problems: list[str] = []
+    for row in table:
+        try:
+            pairs.append(Pair(row.text(text), row.text(target)))
+        except DataError as error:
+            if not row.problem and all(map(is_blank, row.values.values())):
+                continue
+            if not skip_bad:
+                raise
+            problems.append(str(error))
+
+    count = f"{len(problems):,} of {len(problems) + len(pairs):,} rows"
+    named = "".join(f"\n  {problem}" for problem in problems[:_NAMED_ROWS])
+    if len(problems) > _NAMED_ROWS:
+        named += f"\n  and {len(problems) - _NAMED_ROWS:,} more."
+    if len(problems) > len(pairs):
+        raise DataError(f"{count} in {table.name} cannot be used:{named}")
+    if not pairs:
+        raise DataError(f"{table.name} has no rows.")
+    if problems:
+        logging.getLogger("morphsum").warning("Skipped %s in %s:%s", count, table.name, named)
+    return pairs
+
+
+def read_texts(
+    path: str | os.PathLike[str],
+    *,
+    column: str | None = None,
+    defaults: Sequence[str] = (GENERATED, *TARGETS),
+    file_encoding: str = "utf-8",
+    option: str = "--column",
+) -> list[str]:
+    """One text per line of a text file, or per row of a table. Empty texts keep their places.
+
+    A table gives `column`, else the first of `defaults` that it has; if neither, the message names `option`.
+    """
+    table = read_table(Path(path), file_encoding=file_encoding)
+    if table.is_text:
+        content: str = next(iter(table)).values[TEXT]
+        # Not splitlines(), which also breaks at U+2028 and the like, and would shift the later texts.
+        return content.removesuffix("\n").split("\n") if content else []
+    name = table.column(defaults if column is None else [column], option)
+    return [row.text(name, allow_empty=True) for row in table]
