@@ -78,6 +78,6 @@ def read_texts(
     if table.is_text:
         content: str = next(iter(table)).values[TEXT]
         # Not splitlines(), which also breaks at U+2028 and the like, and would shift the later texts.
-        return content.removesuffix("\n").split("\n") if content else []
+        return [line.strip() for line in content.removesuffix("\n").split("\n")] if content else []
     name = table.column(defaults if column is None else [column], option)
     return [row.text(name, allow_empty=True) for row in table]

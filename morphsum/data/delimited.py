@@ -115,6 +115,9 @@ def _records(lines: Iterable[str], delimiter: str, width: int = 0, spaced: bool 
             taken.append(numbered)
             yield numbered[1]
 
+    def is_bare_row(line: str) -> bool:
+        return delimiter == "\t" and width > 1 and line.count("\t") + 1 == width
+
     while True:
         taken.clear()
         try:
@@ -126,8 +129,9 @@ def _records(lines: Iterable[str], delimiter: str, width: int = 0, spaced: bool 
         number, first = taken[0]
         problem = None
         # Much TSV is written with no quoting at all: lines that are whole rows by themselves are rows.
-        bare = delimiter == "\t" and all(line.count("\t") + 1 == width for _, line in taken if line.strip())
-        if cells is None or (bare and width > 1 and (len(taken) > 1 or len(cells) != width)):
+        if cells is None or (
+            is_bare_row(first) and (len(cells) != width or (len(taken) > 1 and is_bare_row(taken[-1][1])))
+        ):
             returned.extendleft(reversed(taken[1:]))
             cells = first.removesuffix("\n").split(delimiter)
             if delimiter != "\t":

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -26,6 +27,9 @@ FORMATS: dict[str, Format] = {
 }
 COMPRESSIONS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 STDIN = Path("-")
+
+# UTF-16 with no byte-order mark is often valid UTF-8, but has a NUL beside each space and line end.
+_WIDE_SPACE = re.compile(r"^\0|\0 | \0")
 
 
 def name_of(path: Path) -> str:
@@ -73,8 +77,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         try:
             with io.TextIOWrapper(stream, encoding) as lines:
                 for number, line in enumerate(lines):
-                    # UTF-16 with no byte-order mark is often valid UTF-8, but with a NUL by each line end.
-                    if number < 2 and "\0" in line:
+                    if number < 2 and _WIDE_SPACE.search(line):
                         raise UnicodeError("NUL character")
                     yield line.removeprefix("\ufeff")
         except LookupError as error:

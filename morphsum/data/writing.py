@@ -55,10 +55,8 @@ class Writer:
         if self._format == "parquet":
             from morphsum.data.parquet import write_parquet
 
-            self.count = 0  # no row is safe until the file is whole
             with _writing(self._path):
                 write_parquet(self._stream, list(self._seen), self._held, self._schema)
-            self.count = len(self._held)
         else:
             self._emit(self._opening() + ("\n]\n" if self._format == "json" else ""))
 
@@ -115,12 +113,14 @@ def write_table(
         destination = Path(os.path.realpath(path))  # a symbolic link stays one
         partial, stream = _open_partial(path, destination.parent)
     writer = Writer(stream, path, format, columns, schema)
+    closed = False
     try:
         try:
             yield writer
         finally:
             with _writing(path), stream:
                 writer.finish()
+            closed = True
         with _writing(path):
             with partial.open("rb+") as complete:
                 os.fsync(complete.fileno())
@@ -128,10 +128,11 @@ def write_table(
                 shutil.copymode(destination, partial)
             partial.replace(destination)
     except BaseException as error:
-        if not writer.count:
+        if not writer.count or (format == "parquet" and not closed):  # Parquet cut short is unreadable
             partial.unlink(missing_ok=True)
             raise
-        kept = f"The rows finished so far ({writer.count:,}) are in {partial}."
+        what = f"The rows finished so far ({writer.count:,}) are" if closed else "What could be written is"
+        kept = f"{what} in {partial}."
         if isinstance(error, MorphsumError):
             raise type(error)(f"{error} {kept}") from error
         _log.warning(kept)
