@@ -175,7 +175,7 @@ def test_interruptions_do_not_overwrite_each_others_rows(caplog):
 def test_a_full_disk_keeps_the_old_file_and_promises_only_what_was_saved(name, kept, monkeypatch):
     class Small(io.FileIO):
         def write(self, content):
-            if self.tell() > 200:
+            if self.tell() + len(content) > 200:
                 raise OSError(errno.ENOSPC, "No space left on device")
             return super().write(content)
 
