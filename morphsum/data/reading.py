@@ -28,7 +28,7 @@ def read_table(data: Data, *, split: str = "train", file_encoding: str = "utf-8"
 
     `split` chooses within a Hub dataset or a DatasetDict. The path "-" is standard input.
     """
-    if isinstance(data, str) and _is_hub_id(data):
+    if isinstance(data, str) and is_hub_id(data):
         return _read_records(_load_from_hub(data, split), data)
     if isinstance(data, str | os.PathLike):
         return _read_file(Path(data), file_encoding)
@@ -44,12 +44,21 @@ def read_table(data: Data, *, split: str = "train", file_encoding: str = "utf-8"
     return _read_records(data, "the data")
 
 
+def validation_split(data: Data) -> str | None:
+    """The name of a DatasetDict's validation split, if it has one."""
+    if not _is_instance(data, "datasets", "DatasetDict", "IterableDatasetDict"):
+        return None
+    splits: Any = data
+    return next((name for name in ("validation", "valid", "dev") if name in splits), None)
+
+
 def _is_instance(data: object, module: str, *classes: str) -> bool:
     """isinstance with no import: a module that is not loaded has no instances."""
     return isinstance(data, tuple(getattr(sys.modules.get(module), name, ()) for name in classes))
 
 
-def _is_hub_id(name: str) -> bool:
+def is_hub_id(name: str) -> bool:
+    """Whether it looks like "owner/name" and cannot be a mistyped path."""
     path = Path(name)
     return (
         _HUB_ID.fullmatch(name) is not None

@@ -1,0 +1,5 @@
+import sys
+
+from morphsum.cli import main
+
+sys.exit(main())

@@ -1,0 +1,33 @@
+"""The command line. It only parses and prints: results go to stdout, and progress and errors to stderr."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from morphsum.cli.parser import build_parser
+from morphsum.errors import MorphsumError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    log, handler = logging.getLogger("morphsum"), logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        from morphsum.cli import commands
+
+        return int(getattr(commands, arguments.command)(arguments) or 0)
+    except MorphsumError as error:
+        print(f"morphsum: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes stdout again on exit, which would fail the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True

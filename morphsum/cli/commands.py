@@ -1,0 +1,85 @@
+"""What each command calls and prints."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import Any
+
+import morphsum
+from morphsum.cli.parser import SEARCH_OPTIONS
+from morphsum.data import read_texts
+from morphsum.data.table import GENERATED, TARGETS
+from morphsum.presets import read_settings
+from morphsum.settings import Settings
+
+_MODEL_OPTIONS = ("model", "device", "precision", "batch_size", *SEARCH_OPTIONS)
+_HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "chrf": "chrF"}
+
+
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def generate(arguments: Namespace) -> int:
+    from morphsum.generation.files import generate_files
+
+    if not arguments.files and sys.stdin.isatty():
+        print("Paste an article, then press Ctrl-D.", file=sys.stderr)
+    refused = generate_files(
+        morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
+        arguments.files or ["-"],
+        **_given(arguments, "output", "text_column", "file_encoding"),
+    )
+    return int(refused > 0)
+
+
+def train(arguments: Namespace) -> None:
+    options = vars(arguments).copy()
+    del options["command"]
+    changes = (read_settings(options.pop("config")) if "config" in options else {}) | dict(
+        options.pop("set", [])
+    )
+    Settings().updated(changes)
+    morphsum.train(**changes | options)
+
+
+def evaluate(arguments: Namespace) -> None:
+    results = morphsum.evaluate(
+        arguments.data,
+        morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
+        **_given(arguments, "scorer", "stem", "split", "text_column", "target_column", "file_encoding"),
+    )
+    print(json.dumps(results, indent=2) if "json" in arguments else _table(results))
+
+
+def score(arguments: Namespace) -> None:
+    def read(path: str, column: str, defaults: tuple[str, ...]) -> list[str]:
+        return read_texts(
+            path,
+            column=getattr(arguments, f"{column}_column", None),
+            defaults=defaults,
+            option=f"--{column}-column",
+            **_given(arguments, "file_encoding"),
+        )
+
+    scores = morphsum.score(
+        read(arguments.outputs, "output", (GENERATED, *TARGETS)),
+        read(arguments.references, "target", TARGETS),
+        **_given(arguments, "language", "scorer", "stem"),
+    )
+    print(json.dumps(scores, indent=2) if "json" in arguments else _table({"outputs": scores}))
+
+
+def plugins(arguments: Namespace) -> None:
+    for plugin in morphsum.plugins():
+        print(
+            f"{plugin.kind:10}{plugin.name:12}{plugin.distribution:24}{plugin.problem or plugin.description}"
+        )
+
+
+def _table(results: Mapping[str, Mapping[str, Any]]) -> str:
+    lines = [" " * 14 + "".join(f"{heading:>9}" for heading in _HEADINGS.values())]
+    for name, scores in results.items():
+        lines.append(f"{name.replace('_', ' '):14}" + "".join(f"{scores[key]:9.2f}" for key in _HEADINGS))
+    return "\n".join([*lines, scores["signature"]])

@@ -1,0 +1,139 @@
+"""The commands and their options. An option left out is not passed on, so each default is the Python API's."""
+
+import argparse
+import json
+from typing import Any
+
+import morphsum
+from morphsum.presets import DEFAULT_PRESET, PRESETS
+from morphsum.settings import SearchSettings, Settings
+
+#: The settings that have an option of their own; `--set` reaches the rest.
+TRAINING_OPTIONS = {"max_steps": int, "max_minutes": float, "batch_size": int, "seed": int, "save_every": int}
+SEARCH_OPTIONS = {name: type(value) for name, value in vars(SearchSettings()).items()}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("morphsum", description=morphsum.__doc__)
+    parser.add_argument("--version", action="version", version=f"morphsum {morphsum.__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, meaning: str, **options: Any) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=meaning,
+            description=meaning,
+            argument_default=argparse.SUPPRESS,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            **options,
+        )
+
+    _generate(command("generate", "Write a headline for each article."))
+    _train(command("train", "Train a model on articles and their headlines.", epilog=_settings_help()))
+    _evaluate(command("evaluate", "Score a model, beside the first sentence of each article."))
+    _score(command("score", "Score outputs against references."))
+    command("plugins", "List the installed languages, encodings and features.")
+    return parser
+
+
+def _generate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="*",
+        default=[],
+        metavar="FILE",
+        help="a text file or stdin is one article; a table is one per row",
+    )
+    parser.add_argument("--output", metavar="FILE", help="its extension gives the format; by default, stdout")
+    _add_input(parser, "text")
+    _add_model(parser)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
+    parser.add_argument("--language", required=True, help="such as ru, en or generic")
+    parser.add_argument("--output", required=True, metavar="DIR", help="the model folder to write")
+    parser.add_argument("--encoding", help="by default, the best that the language supports")
+    parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
+    parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
+    parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
+    parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
+    parser.add_argument(
+        "--set", action="append", type=_assignment, metavar="KEY=VALUE", help="may be repeated"
+    )
+    _add_settings(parser, TRAINING_OPTIONS)
+    parser.add_argument("--resume", action="store_true", help="continue from the checkpoint in DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
+    _add_input(parser, "text", "target")
+    _add_hardware(parser)
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
+    parser.add_argument("--split", help="of a Hub dataset (default: test)")
+    _add_scoring(parser)
+    _add_input(parser, "text", "target")
+    _add_model(parser)
+
+
+def _score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("outputs", metavar="OUTPUTS", help="a text file with one on each line, or a table")
+    parser.add_argument("references", metavar="REFERENCES", help="the same, in the same order")
+    parser.add_argument("--language", help="sets casing, folds and lemmas (default: ru)")
+    _add_scoring(parser)
+    _add_input(parser, "output", "target")
+
+
+def _add_input(parser: argparse.ArgumentParser, *columns: str) -> None:
+    defaults = {"text": "text", "target": "title, else summary", "output": "generated"}
+    for column in columns:
+        parser.add_argument(f"--{column}-column", metavar="NAME", help=f"default: {defaults[column]}")
+    parser.add_argument("--file-encoding", metavar="NAME", help="of the input files (default: utf-8)")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a model folder or a Hub id (default: the bundled ru-headline)")
+    _add_settings(parser, SEARCH_OPTIONS)
+    parser.add_argument("--batch-size", type=int, metavar="N", help="articles searched at once")
+    _add_hardware(parser)
+
+
+def _add_hardware(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (default: CUDA if there is one)")
+    parser.add_argument("--precision", help="fp32, bf16, or auto for bf16 where the hardware has it")
+
+
+def _add_scoring(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--scorer", help="unicode (default), lemma, or perl for comparing with English papers"
+    )
+    parser.add_argument(
+        "--no-stem", action="store_false", dest="stem", help="turn off the perl scorer's stemming"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON, with precision and recall")
+
+
+def _add_settings(parser: argparse.ArgumentParser, types: dict[str, type]) -> None:
+    for name, _, meaning in Settings().described():
+        if name in types:
+            parser.add_argument(f"--{name.replace('_', '-')}", type=types[name], metavar="N", help=meaning)
+
+
+def _settings_help() -> str:
+    lines = (
+        f"  {f'{name}={json.dumps(value)}':28}{meaning}" for name, value, meaning in Settings().described()
+    )
+    return "\n".join([f"settings, with the values of the preset {DEFAULT_PRESET}:", *lines])
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, sign, value = (part.strip() for part in text.partition("="))
+    if not sign:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    spellings = {"true": True, "false": False, "none": None}
+    try:
+        return key.replace("-", "_"), spellings[value.lower()] if value.lower() in spellings else json.loads(
+            value
+        )
+    except ValueError:
+        return key.replace("-", "_"), value

@@ -1,0 +1,79 @@
+"""Headlines for the rows of files, streamed to a file or to stdout."""
+
+import logging
+import os
+from collections.abc import Sequence
+from itertools import chain, tee
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from morphsum.data import Row, read_table, write_table
+from morphsum.data.table import GENERATED
+from morphsum.errors import DataError
+from morphsum.generation.pipeline import Pipeline
+
+_NAMED_ROWS = 10
+_log = logging.getLogger("morphsum")
+
+
+def generate_files(
+    headline: Pipeline,
+    files: Sequence[str | os.PathLike[str]],
+    output: str | os.PathLike[str] | None = None,
+    text_column: str | None = None,
+    file_encoding: str = "utf-8",
+) -> int:
+    """Write every row with its headline added, and count the rows that got none.
+
+    Such a row keeps its place, with an empty headline, and the reason is logged.
+    """
+    tables = [read_table(file, file_encoding=file_encoding) for file in files]
+    columns = [table.text_column(None if table.is_text else text_column) for table in tables]
+    for table in tables:
+        if GENERATED in table.columns:
+            raise DataError(
+                f"{table.name} already has a column {GENERATED!r}. Rename it, so that it is not lost."
+            )
+        if (
+            output
+            and table.path
+            and table.path.exists()
+            and Path(output).exists()
+            and table.path.samefile(output)
+        ):
+            raise DataError(f"{output} is also an input. Write to another file.")
+    like = next((table for table in tables if not table.is_text), tables[0])
+    rows, ahead = tee(
+        (row, _text(row, column)) for table, column in zip(tables, columns, strict=True) for row in table
+    )
+    outcomes = headline.stream(text for _, text in ahead)
+    refused = 0
+    with (
+        write_table(
+            output, [*dict.fromkeys(chain(*(t.columns for t in tables))), GENERATED], like=like
+        ) as writer,
+        tqdm(desc="Generating", unit=" articles", delay=2, leave=False, disable=None) as bar,
+    ):
+        for outcome, (row, text) in zip(outcomes, rows, strict=True):
+            if isinstance(outcome, DataError):
+                problem = (
+                    text if isinstance(text, DataError) else DataError(f"{row.place}: the article {outcome}.")
+                )
+                if len(tables) == 1 and like.is_text:
+                    raise problem
+                refused += 1
+                if refused <= _NAMED_ROWS:
+                    _log.warning("%s", problem)
+            writer.write([row.values | {GENERATED: outcome if isinstance(outcome, str) else ""}])
+            bar.update()
+    if refused:
+        _log.warning("%d of %d articles got no headline; their places are left empty.", refused, writer.count)
+    return refused
+
+
+def _text(row: Row, column: str) -> str | DataError:
+    try:
+        return row.text(column)
+    except DataError as error:
+        return error

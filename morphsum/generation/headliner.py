@@ -1,0 +1,72 @@
+"""Runs one batch of clean articles through preprocessing, search and writing out."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from morphsum.folder import Model
+from morphsum.generation.lexicon import LexiconMaker
+from morphsum.generation.surface import Surface, Written
+from morphsum.ids.vocabulary import Numbering, Token
+from morphsum.model.batch import source_batch
+from morphsum.model.hardware import Hardware
+from morphsum.preprocessing.encoded import Encoded
+from morphsum.search.beam import beam_search
+from morphsum.search.endings import Hypothesis
+from morphsum.settings import SearchSettings
+
+
+class Result(NamedTuple):
+    words: list[Written]
+    hypothesis: Hypothesis
+
+
+class Headliner:
+    def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
+        self.model, self.hardware = model, hardware
+        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 64)
+        model.network.to(hardware.device).eval()
+        self._lexicon = LexiconMaker(model.preprocessor, model.vocabulary, hardware.device)
+
+    def encode(self, texts: Sequence[str]) -> list[Encoded]:
+        prep = self.model.preprocessor
+        texts = (
+            texts if self.model.vocabulary.reads_capitals else [prep.language.lower(text) for text in texts]
+        )
+        return prep.encode_batch(texts, self.model.settings.text.source_words)
+
+    def search(self, articles: Sequence[Encoded], settings: SearchSettings) -> list[Iterator[Result]]:
+        """Each article's results, the best first. A result is written out only when it is asked for."""
+        order = sorted(range(len(articles)), key=lambda index: len(articles[index]))
+        results = {}
+        for start in range(0, len(order), self.batch_size):
+            rows = order[start : start + self.batch_size]
+            results.update(zip(rows, self._search([articles[row] for row in rows], settings), strict=True))
+        return [results[index] for index in range(len(articles))]
+
+    def _search(self, articles: Sequence[Encoded], settings: SearchSettings) -> list[Iterator[Result]]:
+        vocabulary = self.model.vocabulary
+        unknown = Numbering(first=vocabulary.sizes.tokens)
+        sequences = vocabulary.sequences(articles, unknown)
+        source = source_batch(sequences, np.arange(len(articles)), self.hardware.device)
+        with self.hardware.autocast():
+            found = beam_search(self.model.network, source, self._lexicon(articles, sequences), settings)
+        unknown_tokens = list(unknown)
+        return [self._results(*pair, unknown_tokens) for pair in zip(articles, found, strict=True)]
+
+    def _results(
+        self, article: Encoded, hypotheses: Sequence[Hypothesis], unknown: Sequence[Token]
+    ) -> Iterator[Result]:
+        prep, vocabulary = self.model.preprocessor, self.model.vocabulary
+        surface = Surface(prep, article, vocabulary.writes_capitals)
+        dangling = []
+        for hypothesis in hypotheses:
+            *columns, positions = zip(*hypothesis.pieces, strict=True)
+            result = Result(surface.write(vocabulary.encoded(columns, unknown), positions), hypothesis)
+            # The search cannot see a function word that is spelled in several pieces.
+            if prep.language.lower(result.words[-1].text) in prep.language.function_words:
+                dangling.append(result._replace(words=result.words[:-1]))
+            else:
+                yield result
+        yield from dangling

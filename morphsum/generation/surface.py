@@ -1,0 +1,121 @@
+"""Turns the pieces that the search chose into words as a person would type them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from morphsum.generation.lexicon import BRACKETS
+from morphsum.preprocessing import casing
+from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACING, Encoded
+from morphsum.preprocessing.preprocessor import Preprocessor
+
+Origin = Literal["copied", "inflected", "generated"]
+_BEFORE_A_CAPITAL = frozenset(".!?…:")
+
+
+class Written(NamedTuple):
+    text: str
+    attached: bool
+    origin: Origin
+    #: Its number among the article's words.
+    source: int | None
+
+
+def join(words: Sequence[Written]) -> str:
+    return "".join(word.text if word.attached else " " + word.text for word in words).lstrip(" ")
+
+
+class Surface:
+    """Writes out the hypotheses of one article. A model that is not `cased` writes lower case."""
+
+    def __init__(self, prep: Preprocessor, article: Encoded, cased: bool) -> None:
+        self._prep, self._language, self._article, self._cased = prep, prep.language, article, cased
+        self._ranges = list(article.word_ranges())
+        self._by_first_token = defaultdict(list)
+        for number, (start, _) in enumerate(self._ranges):
+            self._by_first_token[article.tokens[start]].append(number)
+
+    def write(self, output: Encoded, positions: Sequence[int]) -> list[Written]:
+        """`positions` holds the source piece that each piece was copied from, or -1."""
+        words = [self._word(output, start, stop, positions[start]) for start, stop in output.word_ranges()]
+        for index, (word, following) in enumerate(pairwise(words)):
+            if following.attached and word.text[-1:].isalnum() and following.text[:1].isalnum():
+                words[index + 1] = following._replace(attached=False)
+            if word.source is None or following.source != word.source + 1 or following.origin != "copied":
+                words[index] = word._replace(text=self._fitted(word.text, following.text))
+        if self._cased:
+            self._capitalise(words)
+        return words + _missing_brackets(words)
+
+    def _word(self, output: Encoded, start: int, stop: int, position: int) -> Written:
+        encoding, language = self._prep.encoding, self._language
+        pieces = self._prep.pieces(output, start, stop)
+        pattern, attached = output.factors[CASE][start], output.factors[SPACING][start] == ATTACHED
+        mentions = self._mentions(output.tokens[start:stop])
+        if not mentions:
+            return Written(
+                casing.apply(pattern, encoding.decode(pieces), language), attached, "generated", None
+            )
+
+        source = min(mentions, key=lambda number: abs(self._ranges[number][0] - position))
+        spelled = language.lower(self._article.words[source])
+        forms = encoding.forms(self._prep.pieces(self._article, *self._ranges[source])[0])
+        form = encoding.decode(pieces) if forms is None else forms.get(pieces[0].factors[0], spelled)
+        same = [n for n in (source, *mentions) if self._plain(self._article.words[n]) == language.fold(form)]
+        if same:
+            source, form = same[0], language.lower(self._article.words[same[0]])
+        elif language.fold(spelled) == spelled:
+            form = language.fold(form)
+        text = casing.apply(self._case(pattern, source, mentions), form, language)
+        return Written(text, attached, "copied" if same else "inflected", source)
+
+    def _plain(self, word: str) -> str:
+        return self._language.fold(self._language.lower(word))
+
+    def _mentions(self, tokens: list[str]) -> list[int]:
+        """The article's words that are the same word as these pieces."""
+        found = self._by_first_token.get(tokens[0], [])
+        if self._prep.encoding.first_piece_names_word:
+            return found
+        return [number for number in found if self._article.tokens[slice(*self._ranges[number])] == tokens]
+
+    def _case(self, predicted: str, source: int, mentions: Sequence[int]) -> str:
+        """A word keeps its capitals, unless it has one only because it opens a sentence."""
+        own = self._article.factors[CASE][self._ranges[source][0]]
+        if own == casing.LOWER or not self._cased:
+            return predicted
+        if own != casing.TITLE or not self._opens_sentence(source):
+            return own
+        first = self._prep.pieces(self._article, *self._ranges[source])[0]
+        elsewhere = (self._article.words[number] for number in mentions if not self._opens_sentence(number))
+        is_name = self._prep.encoding.is_personal_name(first) or any(word[0].isupper() for word in elsewhere)
+        return casing.LOWER if predicted == casing.LOWER and not is_name else own
+
+    def _opens_sentence(self, number: int) -> bool:
+        before = [word for word in self._article.words[max(number - 3, 0) : number] if word not in BRACKETS]
+        return not before or before[-1] in _BEFORE_A_CAPITAL
+
+    def _fitted(self, word: str, following: str) -> str:
+        lower = self._language.lower(word)
+        variant = self._language.fit_to_next(lower, following) if following[:1].isalnum() else lower
+        if variant == lower:
+            return word
+        return casing.apply(casing.pattern_of(word, self._language), variant, self._language)
+
+    def _capitalise(self, words: list[Written]) -> None:
+        for index, word in enumerate(words):
+            if word.text[:1].isalnum():
+                if self._language.lower(word.text) == word.text:
+                    words[index] = word._replace(text=casing.apply(casing.TITLE, word.text, self._language))
+                return
+
+
+def _missing_brackets(words: Sequence[Written]) -> list[Written]:
+    closers: list[str] = []
+    for word in words:
+        if closers and word.text == closers[-1]:
+            closers.pop()
+        elif word.text in BRACKETS:
+            closers.append(BRACKETS[word.text])
+    return [Written(closer, True, "generated", None) for closer in reversed(closers)]

@@ -1,0 +1,1 @@
+"""From strings to the arrays of ids that the model reads."""

@@ -1,0 +1,147 @@
+"""The Language plugin interface, whose defaults are the `generic` language."""
+
+import threading
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+import regex
+
+from morphsum.errors import PluginError
+
+_INVISIBLE = regex.compile(r"[[\p{Cf}\p{Cc}\u034f]--[\s\u200c\u200d]]", regex.V1)
+# Joiners are spelling in Persian, the Indic scripts and emoji, and noise in these alphabets.
+_STRAY_JOINERS = regex.compile(r"(?<=^|[\p{Latin}\p{Cyrillic}\p{Greek}\p{P}\d\s])[\u200c\u200d]+")
+_STRESS = regex.compile(r"(?<=\p{Cyrillic}\p{M}*)[\u0300\u0301]")
+_SENTENCE_END = regex.compile(r"[.!?…][»”\"')]* (?=[«„“\"'(]?(?:[—–-] ?)?(\w))")
+_ABBREVIATION_LENGTH = 12
+
+
+class Analysis(NamedTuple):
+    """A word's dictionary form, in lower case, and the grammemes that turn it back into the word."""
+
+    lemma: str
+    tag: str
+
+
+class Language:
+    """Any language that puts spaces between its words, with no morphology.
+
+    A subclass sets the attributes that it knows, and may add `stem`, or `analyse` with `inflect`.
+    """
+
+    #: Raise it whenever the same text starts to give another result: saved models and caches depend on it.
+    revision: ClassVar[int] = 1
+    #: Letters that count as the same, each mapped to one other letter.
+    folds: ClassVar[Mapping[str, str]] = {}
+    #: Matches a word, a number or a sign. It has no groups and matches every character but the space.
+    word_pattern: ClassVar[regex.Pattern[str]] = regex.compile(
+        r"\d+(?:[.,:]\d+)+(?:-\w+)?|\w++(?:[-'’ʼ]\w+|\.[a-z]{2,}\b)*|\.{2,}|\S"
+    )
+    #: Lower-cased words whose full stop does not end a sentence.
+    abbreviations: ClassVar[frozenset[str]] = frozenset()
+    #: Prepositions, conjunctions and the like: they may repeat in a headline, and cannot end it.
+    function_words: ClassVar[frozenset[str]] = frozenset()
+    #: Matches the place, date and agency that open a news item.
+    dateline: ClassVar[regex.Pattern[str] | None] = None
+    #: The name of its Snowball algorithm, which gives it `stem`.
+    snowball: ClassVar[str | None] = None
+    #: A sentence or two. A saved model records their encoding, to notice a changed dictionary or stemmer.
+    sample: ClassVar[str] = "Émile's 2 iPhones cost $1,5 (Москва, İzmir)."
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._thread = threading.local()
+
+    def __reduce__(self) -> tuple[type["Language"], tuple[str]]:
+        return type(self), (self.name,)
+
+    def can(self, ability: str) -> bool:
+        """Whether the language provides the optional method `ability`."""
+        if ability == "stem" and self.snowball:
+            return True
+        return getattr(type(self), ability) is not getattr(Language, ability)
+
+    def tidy(self, text: str) -> str:
+        """`normalize` without the folds: the text in its author's spelling."""
+        text = " ".join(text.split())
+        if not text.isprintable() or "\u034f" in text:
+            text = " ".join(_STRAY_JOINERS.sub("", _INVISIBLE.sub("", text)).split())
+        text = unicodedata.normalize("NFC", text)
+        if "\u0301" in text or "\u0300" in text:
+            text = unicodedata.normalize("NFC", _STRESS.sub("", text))
+        return text
+
+    def fold(self, text: str) -> str:
+        for letter, plain in self.folds.items():
+            text = text.replace(letter, plain)
+        return text
+
+    def normalize(self, text: str) -> str:
+        """NFC, no invisible characters or stress marks, single spaces, and the folds."""
+        return self.fold(self.tidy(text))
+
+    def lower(self, text: str) -> str:
+        return text.lower()
+
+    def upper(self, text: str) -> str:
+        return text.upper()
+
+    def split(self, text: str) -> list[str]:
+        """The words and signs of a tidy text, in order, with nothing left out but the spaces."""
+        return self.word_pattern.findall(text)
+
+    def sentences(self, text: str) -> Iterator[str]:
+        """The sentences of a tidy text. Joined with spaces, they give it back."""
+        start = 0
+        for end in _SENTENCE_END.finditer(text):
+            if end[1].islower() and not text.islower():
+                continue
+            before = text[max(start, end.start() - _ABBREVIATION_LENGTH) : end.start()]
+            word = before.rpartition(" ")[2].rpartition(".")[2].lstrip('«"(')
+            initial = len(word) == 1 and word.isalpha()
+            if end[0][0] != "." or not (initial or self.lower(word) in self.abbreviations):
+                yield text[start : end.end() - 1]
+                start = end.end()
+        if text:
+            yield text[start:]
+
+    def is_function_word(self, word: str) -> bool:
+        """Whether a lower-cased word is in `function_words` or, if there are none, has under three letters."""
+        return word in self.function_words if self.function_words else len(word) < 3 and word.isalpha()
+
+    def fit_to_next(self, word: str, following: str) -> str:
+        """The variant of a lower-cased word that stands before `following`, such as "an" for "a"."""
+        return word
+
+    def stem(self, word: str) -> str:
+        """The stem of a lower-cased word."""
+        if not self.snowball:
+            raise self._lacks("stemmer")
+        # A Snowball stemmer holds the word that it works on, so each thread needs its own.
+        if not hasattr(self._thread, "stemmer"):
+            import snowballstemmer
+
+            self._thread.stemmer = snowballstemmer.stemmer(self.snowball)
+        return str(self._thread.stemmer.stemWord(word))
+
+    def analyse(self, words: Sequence[str]) -> list[Analysis]:
+        """A lemma and a tag for each word of a running text."""
+        raise self._lacks("morphological analyser")
+
+    def inflect(self, lemma: str, tag: str) -> str | None:
+        """The lower-cased form of `lemma` that has `tag`, if there is one."""
+        raise self._lacks("morphological generator")
+
+    def paradigm(self, lemma: str, tag: str) -> Mapping[str, str] | None:
+        """Every form, by tag, of the word with this analysis; None if they cannot be listed.
+
+        The forms may be spelled without the folds.
+        """
+        return None
+
+    def is_personal_name(self, tag: str) -> bool:
+        return False
+
+    def _lacks(self, tool: str) -> PluginError:
+        return PluginError(f"The language {self.name!r} has no {tool}.")

@@ -1,0 +1,133 @@
+"""The decoder (equations 3, 4, 9 and 11). Training calls it with many steps, and search with one."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from morphsum.model.attention import Attention
+from morphsum.model.layers import Dropout, mix, rnn
+from morphsum.settings import ModelSettings
+
+#: The signs that the selective read gives of each source position; see `Decoder._trail`.
+_TRAIL_SIGNS = 5
+
+
+class Memory(NamedTuple):
+    """The encoded articles. All hypotheses of an article share its row."""
+
+    states: Tensor  # [B, S, H]
+    keys: Tensor  # [B, S, H]
+    bias: Tensor  # [B, S], added to the attention scores; NEVER on padding
+    tokens: Tensor  # [B, S]
+    factors: Tensor  # [B, S, F]
+
+
+class State(NamedTuple):
+    """What the decoder carries from step to step."""
+
+    cells: Tensor  # [B, K, layers, 2 for an LSTM or 1 for a GRU, H]
+    context: Tensor  # [B, K, 1, H]
+    coverage: Tensor  # [B, K, 1, S], the sum of the attention so far
+    last: Tensor  # [B, K, 1, S], where the last token stands in the source
+    used: Tensor  # [B, K, 1, S], where any token so far does
+
+
+class Steps(NamedTuple):
+    """What the decoder gives for each step."""
+
+    hidden: Tensor  # [B, K, T, H]
+    context: Tensor  # [B, K, T, H]
+    log_attention: Tensor  # [B, K, T, S]
+    overlap: Tensor  # [B, K, T], the coverage loss
+
+
+def coverage_loss(attention: Tensor, coverage: Tensor) -> Tensor:
+    return torch.minimum(attention, coverage).sum(-1)  # (11)
+
+
+class Decoder(nn.Module):
+    def __init__(self, inputs: int, memory_width: int, settings: ModelSettings) -> None:
+        super().__init__()
+        size = settings.decoder_size
+        self.input_feeding = settings.input_feeding
+        self.dropout = Dropout(settings.dropout)
+        self.read = nn.Linear(memory_width, size // 2) if settings.selective_read else None
+        self.trail = nn.Linear(size, _TRAIL_SIGNS) if settings.selective_read else None
+        inputs += size // 2 * settings.selective_read + memory_width * settings.input_feeding
+        self.layers = nn.ModuleList(
+            rnn(settings, size if depth else inputs, size) for depth in range(settings.decoder_layers)
+        )
+        self.cell_shape = (settings.decoder_layers, 2 if settings.cell == "lstm" else 1, size)
+        self.bridge = nn.Linear(memory_width, torch.Size(self.cell_shape).numel())
+        self.attention = Attention(memory_width, settings)
+
+    def start(self, memory: Memory) -> State:
+        """The state before the first token, with one hypothesis for each article."""
+        summary = mix(memory.bias.softmax(-1)[:, None, None], memory.states)
+        cells = self.bridge(summary).tanh().view(-1, 1, *self.cell_shape)
+        nothing = torch.zeros_like(memory.bias)[:, None, None]
+        return State(cells, torch.zeros_like(summary), nothing, nothing, nothing)
+
+    def forward(
+        self, tokens: Tensor, embedded: Tensor, memory: Memory, state: State, covering: bool
+    ) -> tuple[Steps, State]:
+        """Read `tokens`, [B, K, T], which are `embedded` with their factors."""
+        trail = None
+        if self.read is not None:
+            held = (tokens[..., None] == memory.tokens[:, None, None]).float()  # [B, K, T, S]
+            read = self.read(mix(held / held.sum(-1, keepdim=True).clamp(min=1), memory.states))
+            embedded = torch.cat([embedded.to(read.dtype), read], -1)
+            trail, state = self._trail(held, state)
+        embedded = self.dropout(embedded)
+        if not (self.input_feeding or covering):
+            return self._advance(embedded, trail, memory, state, covering)
+        steps = []
+        for time, inputs in enumerate(embedded.split(1, 2)):
+            signs = None if trail is None else trail[:, :, time : time + 1]
+            step, state = self._advance(inputs, signs, memory, state, covering)
+            steps.append(step)
+        return Steps(*(torch.cat(parts, 2) for parts in zip(*steps, strict=True))), state
+
+    @staticmethod
+    def _trail(held: Tensor, state: State) -> tuple[Tensor, State]:
+        """[B, K, T, signs, S]: whether a position is 1, 2 or 3 after the last token, next after the last two,
+        or holds a token that has been written."""
+        before = torch.cat([state.last, held[:, :, :-1]], 2)
+        used = (state.used + held.cumsum(2)).clamp(max=1)
+
+        def shift(marks: Tensor, by: int) -> Tensor:
+            return functional.pad(marks, (by, 0))[..., :-by]
+
+        signs = [shift(held, 1), shift(held, 2), shift(held, 3), shift(held * shift(before, 1), 1), used]
+        return torch.stack(signs, 3), state._replace(last=held[:, :, -1:], used=used[:, :, -1:])
+
+    def _advance(
+        self, inputs: Tensor, trail: Tensor | None, memory: Memory, state: State, covering: bool
+    ) -> tuple[Steps, State]:
+        if self.input_feeding:
+            inputs = torch.cat([inputs.to(state.context.dtype), state.context], -1)
+        hidden, cells = self._recur(inputs, state.cells)  # (3)
+        scores = self.attention(hidden, memory.keys, state.coverage if covering else None)
+        if self.trail is not None and trail is not None:
+            scores = scores + (self.trail(hidden).float()[..., None] * trail).sum(3)
+        log_attention = (scores + memory.bias[:, None, None]).log_softmax(-1)
+        attention = log_attention.exp()
+        context = mix(attention, memory.states)  # (4)
+        state = state._replace(cells=cells, context=context[:, :, -1:])
+        overlap = torch.zeros_like(attention[..., 0])
+        if covering:
+            overlap = coverage_loss(attention, state.coverage)
+            state = state._replace(coverage=state.coverage + attention)  # (9)
+        return Steps(hidden, context, log_attention, overlap), state
+
+    def _recur(self, inputs: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        hidden, after = inputs.flatten(0, 1), []
+        for depth, (layer, before) in enumerate(zip(self.layers, cells.flatten(0, 1).unbind(1), strict=True)):
+            parts = tuple(part[None].to(hidden.dtype).contiguous() for part in before.unbind(1))
+            hidden, final = layer(self.dropout(hidden) if depth else hidden, parts if parts[1:] else parts[0])
+            after.append(torch.cat(final) if parts[1:] else final)  # [parts, B * K, H]
+        return hidden.unflatten(0, inputs.shape[:2]), torch.stack(after).permute(2, 0, 1, 3).reshape(
+            cells.shape
+        )

@@ -1,0 +1,61 @@
+"""The token head: generate (equation 2) or copy (7, 8)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from morphsum.ids.arrays import UNKNOWN
+from morphsum.model.layers import NEVER
+from morphsum.settings import ModelSettings
+
+
+class Generator(nn.Module):
+    def __init__(self, outputs: int, inputs: int, settings: ModelSettings) -> None:
+        super().__init__()
+        self.outputs = outputs
+        self.tied = settings.tie_output
+        self.projection = nn.Linear(inputs, settings.embedding_size if self.tied else outputs)
+        self.bias = nn.Parameter(torch.zeros(outputs)) if self.tied else None
+        self.gate = nn.Linear(inputs, 1) if settings.copy else None
+
+    def _logits(self, output: Tensor, embeddings: Tensor) -> Tensor:
+        projected: Tensor = self.projection(output)
+        return functional.linear(projected, embeddings[: self.outputs], self.bias) if self.tied else projected
+
+    def likelihood(
+        self, output: Tensor, embeddings: Tensor, gold: Tensor, log_attention: Tensor, holds: Tensor
+    ) -> Tensor:
+        """The log-probability of N gold tokens, which stand in the source where `holds`, [N, S], is true.
+
+        It is gathered in log space: the extended distribution is never built.
+        """
+        rare = gold >= self.outputs
+        logits = self._logits(output, embeddings).float()
+        generated = -functional.cross_entropy(logits, gold.masked_fill(rare, UNKNOWN), reduction="none")
+        if self.gate is None:
+            return generated
+        gate = self.gate(output).float().squeeze(-1)  # (7)
+        # A rare token is copied if it can be, and only otherwise counts as UNKNOWN.
+        generated = generated.masked_fill(rare & holds.any(-1), NEVER)
+        copied = log_attention.masked_fill(~holds, NEVER).logsumexp(-1)
+        return torch.logaddexp(functional.logsigmoid(gate) + generated, functional.logsigmoid(-gate) + copied)
+
+    def distribution(
+        self, output: Tensor, embeddings: Tensor, log_attention: Tensor, slots: Tensor
+    ) -> Tensor:
+        """The extended distribution (8), [B, K, V + S]. Source position s adds to entry `slots[b, s]`."""
+        generated = self._logits(output, embeddings).softmax(-1, dtype=torch.float32)
+        extended = generated.new_empty((*generated.shape[:2], self.outputs + slots.shape[1]))
+        extended[..., self.outputs :] = 0
+        if self.gate is None:
+            extended[..., : self.outputs] = generated
+            return extended
+        gate = self.gate(output).float()
+        torch.mul(generated, gate.sigmoid(), out=extended[..., : self.outputs])
+        copied = log_attention.exp() * (-gate).sigmoid()
+        return extended.scatter_add_(-1, slots[:, None].expand_as(copied), copied)
+
+    def slots(self, tokens: Tensor) -> Tensor:
+        """[B, S]: a token's own id if it can be generated, else V plus its first position in the source."""
+        first = (tokens[:, :, None] == tokens[:, None]).to(torch.uint8).argmax(-1)
+        return torch.where(tokens < self.outputs, tokens, self.outputs + first)

@@ -1,0 +1,99 @@
+"""The pointer-generator: embeddings, encoder, decoder and heads, joined."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from morphsum.ids.arrays import END, PAD, START, Sizes
+from morphsum.model.batch import Source
+from morphsum.model.decoder import Decoder, Memory, State, Steps
+from morphsum.model.embeddings import Embeddings
+from morphsum.model.encoder import Encoder
+from morphsum.model.generator import Generator
+from morphsum.model.heads import FactorHeads, where_copied
+from morphsum.model.layers import NEVER, Dropout
+from morphsum.settings import ModelSettings
+
+
+class Losses(NamedTuple):
+    """Each pair's losses, summed over its pieces: [B]."""
+
+    tokens: Tensor
+    factors: Tensor
+    coverage: Tensor
+    selection: Tensor
+
+
+class PointerGenerator(nn.Module):
+    def __init__(self, sizes: Sizes, settings: ModelSettings) -> None:
+        super().__init__()
+        self.sizes, self.settings = sizes, settings
+        size = settings.decoder_size
+        self.embeddings = Embeddings(sizes, settings)
+        self.encoder = Encoder(self.embeddings.width, sizes, settings)
+        width = self.encoder.width
+        self.selector = nn.Linear(width, 1)
+        self.decoder = Decoder(self.embeddings.width, width, settings)
+        self.output = nn.Sequential(nn.Linear(size + width, size), nn.Tanh(), Dropout(settings.dropout))
+        self.generator = Generator(sizes.outputs, size, settings)
+        self.heads = FactorHeads(sizes.factors, size, width, settings)
+
+    @property
+    def device(self) -> torch.device:
+        return self.embeddings.table.weight.device
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """[..., token + factors] gives [..., width]."""
+        return torch.cat([self.embeddings.tokens(ids[..., 0]), self.embeddings.factors(ids[..., 1:])], -1)
+
+    def encode(self, source: Source) -> Memory:
+        pieces, features = source.ids.tensor_split([1 + len(self.sizes.factors)], -1)
+        real = pieces[..., 0] != PAD
+        states = self.encoder(self.embed(pieces), features, source.dense, real)
+        bias = torch.where(real, 0.0, NEVER)
+        return Memory(states, self.decoder.attention.keys(states), bias, pieces[..., 0], pieces[..., 1:])
+
+    def decode(
+        self, previous: Tensor, memory: Memory, state: State, covering: bool
+    ) -> tuple[Tensor, Steps, State]:
+        """Read `previous`, [B, K, T, token + factors], and give the output, [B, K, T, H], that the heads read."""
+        steps, state = self.decoder(previous[..., 0], self.embed(previous), memory, state, covering)
+        return self.output(torch.cat([steps.hidden.to(steps.context.dtype), steps.context], -1)), steps, state
+
+    def distribution(self, output: Tensor, log_attention: Tensor, slots: Tensor) -> Tensor:
+        return self.generator.distribution(output, self.embeddings.table.weight, log_attention, slots)
+
+    def factors(
+        self, output: Tensor, log_attention: Tensor, tokens: Tensor, memory: Memory
+    ) -> tuple[list[Tensor], Tensor]:
+        """The log-probabilities of the factors of `tokens`, [B, K, T], and where those were copied from."""
+        origin = where_copied(log_attention, tokens[..., None] == memory.tokens[:, None, None])
+        return self.heads(output, self.embeddings.tokens(tokens), origin, memory), origin
+
+    def forward(self, source: Source, target: Tensor, covering: bool) -> Losses:
+        """The losses of `target`, [B, T, token + factors], by teacher forcing."""
+        memory = self.encode(source)
+        previous = functional.pad(target[:, :-1], (0, 0, 1, 0), value=START)
+        output, steps, _ = self.decode(previous[:, None], memory, self.decoder.start(memory), covering)
+        gold = target[..., 0]
+        real = gold != PAD
+        holds = (gold[..., None] == memory.tokens[:, None]) & real[..., None]  # [B, T, S]
+
+        # The output layer is the dearest part, so it skips the padding.
+        at = real.nonzero(as_tuple=True)
+        likelihood = self.generator.likelihood(
+            output[:, 0][at], self.embeddings.table.weight, gold[at], steps.log_attention[:, 0][at], holds[at]
+        )
+        heads, _ = self.factors(output, steps.log_attention, gold[:, None], memory)
+        chosen = [head[:, 0].gather(-1, target[..., n, None]) for n, head in enumerate(heads, 1)]
+        selection = functional.binary_cross_entropy_with_logits(
+            self.selector(memory.states).squeeze(-1).float(), holds.any(1).float(), reduction="none"
+        )
+        return Losses(
+            tokens=-likelihood.new_zeros(real.shape).index_put(at, likelihood).sum(1),
+            factors=-(torch.cat(chosen, -1).sum(-1) * (real & (gold != END))).sum(1),
+            coverage=(steps.overlap[:, 0] * real).sum(1),
+            selection=(selection * (memory.tokens != PAD)).sum(1),
+        )

@@ -1,0 +1,201 @@
+"""Joins a language, an encoding and features into one reversible step from text to pieces."""
+
+import inspect
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any, Self
+
+from morphsum import registry
+from morphsum.component import Component
+from morphsum.encodings import Encoding, Piece, Pieces
+from morphsum.errors import DataError, PluginError, SettingsError
+from morphsum.features import Feature
+from morphsum.languages import Language
+from morphsum.preprocessing import casing, cleaning
+from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACED, SPACING, Encoded
+
+#: A plugin's options, under its name.
+Options = Mapping[str, Mapping[str, Any]]
+_BEST_ENCODINGS = ("lemma", "stem", "bpe")
+
+
+def preprocessor(
+    language: str | Language = "ru",
+    encoding: str | None = None,
+    features: Iterable[str] = (),
+    options: Options | None = None,
+) -> "Preprocessor":
+    """A preprocessor of the named plugins. The default encoding is the best that the language supports."""
+    resolved = registry.language(language)
+    encoding = encoding or next(
+        name for name in _BEST_ENCODINGS if all(map(resolved.can, registry.load("encoding", name).needs))
+    )
+    names = [features] if isinstance(features, str) else list(dict.fromkeys(features))
+    return Preprocessor(resolved, encoding, names, options or {})
+
+
+class Preprocessor:
+    """`decode(encode(text))` is always `normalize(text)`."""
+
+    def __init__(self, language: Language, encoding: str, features: Sequence[str], options: Options) -> None:
+        if unused := set(options) - {encoding, *features}:
+            raise SettingsError(f"There are options for {min(unused)!r}, which is not in use. Remove them.")
+        self.language = language
+        self.encoding_name = encoding
+        self.options = {name: dict(values) for name, values in options.items()}
+        self.encoding: Encoding = self._create("encoding", encoding)
+        self.features: dict[str, Feature] = {name: self._create("feature", name) for name in features}
+        self.factors = (*self.encoding.factors, CASE, SPACING)
+        #: Each feature column, with the length of its vectors or None.
+        self.columns = {
+            f"{name}.{column}": width
+            for name, feature in self.features.items()
+            for column, width in feature.columns.items()
+        }
+        self._checked = lru_cache(200_000)(self._check)
+
+    def _create(self, kind: registry.Kind, name: str) -> Any:
+        plugin, options = registry.load(kind, name), self.options.get(name, {})
+        if lacking := [ability for ability in plugin.needs if not self.language.can(ability)]:
+            raise PluginError(
+                f"The {kind} {name!r} needs a language that can {' and '.join(lacking)}, and "
+                f"{self.language.name!r} cannot. Choose another {kind} or language; `morphsum plugins` lists them."
+            )
+        try:
+            inspect.signature(plugin).bind(self.language, **options)
+        except TypeError as error:
+            raise SettingsError(f"Wrong options for the {kind} {name!r}: {error}.") from error
+        return plugin(self.language, **options)
+
+    @property
+    def components(self) -> dict[str, Component]:
+        """The encoding and the features, under names such as "encoding-bpe"."""
+        features = {f"feature-{name}": feature for name, feature in self.features.items()}
+        return {f"encoding-{self.encoding_name}": self.encoding, **features}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = (self.language, self.encoding_name, list(self.features), self.options)
+        return Preprocessor, arguments, {name: part.state() for name, part in self.components.items()}
+
+    def __setstate__(self, states: Mapping[str, bytes]) -> None:
+        for name, state in states.items():
+            if state:
+                self.components[name].restore(state)
+
+    def normalize(self, text: str) -> str:
+        return self.language.normalize(text)
+
+    def clean(self, text: str) -> str:
+        """An article with no markup and no dateline. Training and generation do this before `encode`."""
+        return cleaning.clean(text, self.language)
+
+    def fit(self, texts: Iterable[str]) -> Self:
+        """Learn whatever the plugins learn from data, such as subwords."""
+        learners = [name for name, part in self.components.items() if type(part).fit is not Component.fit]
+        if not learners:
+            return self
+        counts: Counter[str] = Counter()
+        for text in [texts] if isinstance(texts, str) else texts:
+            counts.update(self.language.split(self.language.lower(self.normalize(text))))
+        if not counts:
+            raise DataError("There are no words to fit the preprocessor to. Pass some texts.")
+        # New plugins, because the old ones remember how they split words before.
+        vars(self).update(vars(Preprocessor(*self.__reduce__()[1])))
+        for name in learners:
+            self.components[name].fit(counts)
+        return self
+
+    def encode(self, text: str, max_words: int | None = None) -> Encoded:
+        """The pieces of a text, or of its first `max_words` words and signs."""
+        return self.encode_batch([self.language.tidy(text)], max_words)[0]
+
+    def encode_batch(self, texts: Sequence[str], max_words: int | None = None) -> list[Encoded]:
+        """`encode` for texts that are already tidy or clean. Features see them all at once."""
+        context = max_words and max(
+            [max_words, *(feature.context_words for feature in self.features.values())]
+        )
+        articles = [self._sentences(text, context) for text in texts]
+        encoded = [
+            self._encode_words(text, list(chain(*_leading(article, max_words)))[:max_words])
+            for text, article in zip(texts, articles, strict=True)
+        ]
+        for name, feature in self.features.items():
+            seen = [
+                _leading(article, max_words and max(max_words, feature.context_words)) for article in articles
+            ]
+            for result, article, columns in zip(encoded, seen, feature.extract(seen), strict=True):
+                for column in feature.columns:
+                    if len(columns[column]) != sum(map(len, article)):
+                        raise PluginError(f"The feature {name!r} must give one {column!r} for each word.")
+                    result.features[f"{name}.{column}"] = _spread(
+                        columns[column][: len(result.words)], result
+                    )
+        return encoded
+
+    def encode_target(self, text: str, source: Encoded, max_words: int | None = None) -> Encoded:
+        """A tidy headline, with no features. Its names are read as they are in its article."""
+        return self._encode_words(text, self.language.split(text)[:max_words], [*source.words, "."])
+
+    def decode(self, encoded: Encoded) -> str:
+        text = []
+        for start, stop in encoded.word_ranges():
+            word = self.encoding.decode(self.pieces(encoded, start, stop))
+            if start and encoded.factors[SPACING][start] != ATTACHED:
+                text.append(" ")
+            text.append(casing.apply(encoded.factors[CASE][start], word, self.language))
+        return "".join(text)
+
+    def pieces(self, encoded: Encoded, start: int, stop: int) -> Pieces:
+        """A stretch of pieces, as the encoding knows them."""
+        columns = [encoded.factors[name] for name in self.encoding.factors]
+        return tuple(Piece(encoded.tokens[at], tuple(c[at] for c in columns)) for at in range(start, stop))
+
+    def _sentences(self, text: str, max_words: int | None) -> list[list[str]]:
+        return _leading(map(self.language.split, self.language.sentences(text)), max_words)
+
+    def _encode_words(self, text: str, words: list[str], context: Sequence[str] = ()) -> Encoded:
+        joined = self.language.fold(" ".join([*context, *words]))
+        folded = joined.split(" ") if joined else []
+        pieces = self.encoding.encode(folded)[len(context) :]
+        rows: list[tuple[Any, ...]] = []
+        at = 0
+        for word, word_pieces in zip(folded[len(context) :], pieces, strict=True):
+            spaced = text[at] == " "
+            rows += self._checked(word, word_pieces, spaced or not at)
+            at += len(word) + spaced
+        tokens, continues, *factors = map(list, zip(*rows, strict=True)) if rows else self._no_columns()
+        return Encoded(tokens, continues, dict(zip(self.factors, factors, strict=True)), {}, words)
+
+    def _no_columns(self) -> list[list[Any]]:
+        return [[] for _ in range(2 + len(self.factors))]
+
+    def _check(self, word: str, pieces: Pieces, spaced: bool) -> list[tuple[Any, ...]]:
+        """A row for each piece of a word, or one for its surface form if the round trip fails."""
+        case, lower = casing.pattern_of(word, self.language), self.language.lower(word)
+        if casing.apply(case, lower, self.language) != word:
+            case, lower = casing.LOWER, word
+        if not pieces or self.encoding.decode(pieces) != lower:
+            pieces = (self.encoding.surface(lower),)
+        spacing = SPACED if spaced else ATTACHED
+        return [(piece.text, index > 0, *piece.factors, case, spacing) for index, piece in enumerate(pieces)]
+
+
+def _leading(sentences: Iterable[list[str]], max_words: int | None) -> list[list[str]]:
+    """As many whole sentences as it takes to have `max_words` words."""
+    kept, count = [], 0
+    for sentence in sentences:
+        kept.append(sentence)
+        count += len(sentence)
+        if max_words and count >= max_words:
+            break
+    return kept
+
+
+def _spread(values: Sequence[Any], encoded: Encoded) -> list[Any]:
+    """Each word's value, repeated on each of its pieces."""
+    if len(encoded) == len(values):
+        return list(values)
+    ranges = zip(values, encoded.word_ranges(), strict=True)
+    return [value for value, (start, stop) in ranges for _ in range(start, stop)]

@@ -1,0 +1,84 @@
+"""Named settings: the two papers', and what measures best."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from morphsum.errors import SettingsError
+from morphsum.settings import Settings
+
+DEFAULT_PRESET = "headline"
+
+# The pointer-generator of See et al. (2017), which both papers start from.
+_PAPERS: dict[str, Any] = {
+    "min_count": 1,
+    "salience": False,
+    "encoder_size": 256,
+    "attention": "additive",
+    "input_feeding": True,
+    "selective_read": False,
+    "coverage_from": 0,
+    "heads": "independent",
+    "tie_output": False,
+    "dropout": 0.0,
+    "token_dropout": 0.0,
+    "selection_weight": 0.0,
+    "averaging": 0.0,
+    "warmup_steps": 0,
+}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "headline": {},
+    "summary": {
+        "source_words": 300,
+        "target_words": 100,
+        "batch_size": 16,
+        "min_words": 30,
+        "max_words": 90,
+        "block_repeats": 3,
+    },
+    "stepanov": _PAPERS
+    | {
+        "source_words": 400,
+        "target_words": 12,
+        "vocabulary": 100_000,
+        "output_vocabulary": 100_000,
+        "optimizer": "adam",
+        "learning_rate": 0.001,
+    },
+    "ozkan": _PAPERS
+    | {
+        "source_words": 100,
+        "target_words": 50,
+        "vocabulary": 50_000,
+        "output_vocabulary": 50_000,
+        "embedding_size": 200,
+        "cell": "gru",
+        "encoder_layers": 2,
+        "batch_size": 16,
+        "optimizer": "adagrad",
+        "learning_rate": 0.15,
+        "freeze_vectors": True,
+        "max_words": 50,
+    },
+}
+
+
+def preset_settings(name: str) -> Settings:
+    if name not in PRESETS:
+        raise SettingsError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    return Settings().updated(PRESETS[name])
+
+
+def read_settings(path: str) -> dict[str, Any]:
+    """The settings in a JSON file or, with any other extension, a TOML one."""
+    try:
+        text = Path(path).read_text("utf-8-sig")
+        return dict(json.loads(text) if path.endswith(".json") else tomllib.loads(text))
+    except OSError as error:
+        raise SettingsError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, TypeError) as error:
+        raise SettingsError(
+            f"{path} must hold settings in TOML, such as `dropout = 0.3`: {error}."
+        ) from error

@@ -1,0 +1,1 @@
+"""Batched beam search. Like the model, it knows only tensors."""

@@ -1,0 +1,189 @@
+"""Beam search over tokens and their factors."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from morphsum.ids.arrays import END, RESERVED, START
+from morphsum.model.batch import Source
+from morphsum.model.decoder import Memory, State
+from morphsum.model.network import PointerGenerator
+from morphsum.search import constraints
+from morphsum.search.constraints import Lexicon, Progress, Trait, has
+from morphsum.search.endings import Endings, Hypothesis, Tier
+from morphsum.settings import SearchSettings
+
+#: Each hypothesis proposes this many tokens beyond the beam's width, as constraints will refuse some.
+_SPARE_PROPOSALS = 4
+#: Each surviving token tries this many values of the first factor, so that agreement can be decided later.
+_TAG_CHOICES = 2
+_MOST_PIECES_PER_WORD = 8
+#: Looking for finished articles waits for the device, so it is not done at every step.
+_CHECK_EVERY = 2
+_BLOCK = 64
+_DEAD = -torch.inf
+
+Parts = TypeVar("Parts", bound=tuple[Any, ...])
+
+
+class _Articles(NamedTuple):
+    """What stays the same for an article throughout its search."""
+
+    number: Tensor  # [B], its place in the batch
+    slots: Tensor  # [B, S]
+    traits: Tensor  # [B, S]
+    paradigms: Tensor  # [B, S]
+    min_words: Tensor  # [B, 1]
+
+
+class _Beam(NamedTuple):
+    scores: Tensor  # [B, K]
+    pieces: Tensor  # [B, K, T, token + factors + source position], START first
+    history: Tensor  # [B, K, T]
+
+
+class _Proposals(NamedTuple):
+    scores: Tensor  # [B, K, C], of the hypothesis with the token
+    tokens: Tensor  # [B, K, C]
+    traits: Tensor  # [B, K, C]
+
+
+@torch.inference_mode()
+def beam_search(
+    network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings
+) -> list[list[Hypothesis]]:
+    """The hypotheses of each article, the best first."""
+    memory, covering = network.encode(source), network.settings.coverage_from is not None
+    batch, device = len(source.ids), source.ids.device
+    starts_word = has(lexicon.source_traits, Trait.WORD) & ~has(lexicon.source_traits, Trait.CONTINUES)
+    articles = _Articles(
+        torch.arange(batch, device=device),
+        network.generator.slots(memory.tokens),
+        lexicon.source_traits,
+        lexicon.source_paradigms,
+        starts_word.sum(1, keepdim=True).clamp(max=settings.min_words),
+    )
+    state, progress = network.decoder.start(memory), constraints.begin(batch, device)
+    pieces = torch.full((batch, 1, 1, 2 + len(network.sizes.factors)), START, device=device)
+    beam = _Beam(torch.zeros((batch, 1), device=device), pieces, torch.zeros_like(pieces[..., 0]))
+    endings = Endings.none(pieces, 2 * settings.beam)
+    results: dict[int, list[Hypothesis]] = {}
+    last_step = _MOST_PIECES_PER_WORD * (settings.max_words + 1)
+    for step in range(1, last_step + 1):
+        output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, covering)
+        probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
+        ended = beam.scores + probabilities[..., END].log()
+        proposals = _propose(probabilities, beam, memory, articles, lexicon, settings.beam + _SPARE_PROPOSALS)
+        tiers = _tiers(ended, proposals, progress, articles, settings.beam)
+        endings = endings.add(ended / step**settings.length_penalty, tiers, beam.pieces)
+
+        after, allowed = constraints.advance(
+            progress,
+            beam.history,
+            proposals.tokens,
+            proposals.traits,
+            settings,
+            lexicon.first_piece_names_word,
+        )
+        scores, chosen = proposals.scores.masked_fill(~allowed, _DEAD).flatten(1).topk(settings.beam)
+        parents = chosen // allowed.shape[2]
+        tokens = proposals.tokens.flatten(1).gather(1, chosen)
+        heads, origin = network.factors(
+            *_pick((output, steps.log_attention), parents), tokens[..., None], memory
+        )
+        scores, survivors, piece = _inflect(scores, tokens, heads, origin[:, :, 0], articles, lexicon)
+
+        chosen, parents = chosen.gather(1, survivors), parents.gather(1, survivors)
+        *fields, traits = (part.flatten(1).gather(1, chosen) for part in (*after, proposals.traits))
+        progress, state = Progress(*fields), State(*_pick(state, parents))
+        pieces, history = _pick((beam.pieces, beam.history), parents)
+        history = constraints.remember(history, progress.key, has(traits, Trait.CONTINUES))
+        beam = _Beam(scores, torch.cat([pieces, piece[:, :, None]], 2), history)
+        endings = endings.settle(scores[:, 0] / step**settings.length_penalty, settings.beam)
+
+        if step % _CHECK_EVERY == 0:
+            done = endings.closed | (step == last_step)
+            finished = articles.number[done].tolist()
+            if finished:
+                results.update(zip(finished, _rows(endings, done).hypotheses(), strict=True))
+                if len(results) == batch:
+                    break
+                going = (~done).nonzero()[:, 0]
+                memory, articles, state = _rows(memory, going), _rows(articles, going), _rows(state, going)
+                progress, beam, endings = _rows(progress, going), _rows(beam, going), _rows(endings, going)
+    return [results[number] for number in range(batch)]
+
+
+def _propose(
+    probabilities: Tensor, beam: _Beam, memory: Memory, articles: _Articles, lexicon: Lexicon, count: int
+) -> _Proposals:
+    """The likeliest tokens after each hypothesis. The reserved ones, UNKNOWN among them, never are."""
+    outputs = len(lexicon.output_traits)
+    probabilities[..., :RESERVED] = 0
+    best, slots = _top(probabilities, count)
+    copied, position = slots >= outputs, (slots - outputs).clamp(min=0).flatten(1)
+    tokens = torch.where(copied, memory.tokens.gather(1, position).view_as(slots), slots)
+    traits = lexicon.output_traits[slots.clamp(max=outputs - 1)]
+    traits = torch.where(copied, articles.traits.gather(1, position).view_as(slots), traits)
+    return _Proposals(beam.scores[..., None] + best.log(), tokens, traits)
+
+
+def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` of probabilities, several times faster: the best values lie in the blocks with the best maxima."""
+    whole = values.shape[-1] // _BLOCK
+    if whole < 2 * count:
+        padded = functional.pad(values, (0, count))
+        best, index = padded.topk(count)
+        return best, index.clamp(max=values.shape[-1] - 1)
+    blocks = values[..., : whole * _BLOCK].unflatten(-1, (whole, _BLOCK)).amax(-1).topk(count).indices
+    index = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(-2)
+    rest = torch.arange(whole * _BLOCK, values.shape[-1], device=values.device)
+    index = torch.cat([index, rest.expand(*index.shape[:-1], -1)], -1)
+    best, within = values.gather(-1, index).topk(count)
+    return best, index.gather(-1, within)
+
+
+def _tiers(
+    ended: Tensor, proposals: _Proposals, progress: Progress, articles: _Articles, width: int
+) -> Tensor:
+    """How good an ending each hypothesis would make if it stopped here."""
+    wanted = ended >= proposals.scores.flatten(1).topk(width).values[:, -1:]
+    mid_word = has(proposals.traits[..., 0], Trait.CONTINUES) & (proposals.scores[..., 0] > ended)
+    tiers = torch.where(wanted, Tier.FINISHED, Tier.CUT)
+    tiers = tiers.masked_fill(progress.words < articles.min_words, Tier.SHORT)
+    tiers = tiers.masked_fill((progress.brackets > 0) | (mid_word & ~wanted), Tier.BROKEN)
+    return tiers.masked_fill(~constraints.can_end(progress) | ended.isinf(), Tier.NONE)
+
+
+def _inflect(
+    scores: Tensor, tokens: Tensor, heads: list[Tensor], origin: Tensor, articles: _Articles, lexicon: Lexicon
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Choose the survivors' factors. Gives the new scores, which survivor each is, and its piece."""
+    weight, position = origin.max(-1)
+    generated = lexicon.output_paradigms[tokens.clamp(max=len(lexicon.output_paradigms) - 1)]
+    paradigms = torch.where(weight > 0, articles.paradigms.gather(1, position), generated)
+    tag_scores, tags = heads[0][:, :, 0].masked_fill(~lexicon.paradigms[paradigms], _DEAD).topk(_TAG_CHOICES)
+    others = []
+    for head in heads[1:]:
+        best, value = head[:, :, 0, RESERVED:].max(-1)
+        scores = scores + best
+        others.append(value + RESERVED)
+    scores, chosen = (scores[..., None] + tag_scores).flatten(1).topk(scores.shape[1])
+    survivors = chosen // _TAG_CHOICES
+    token, *rest = (
+        part.gather(1, survivors) for part in (tokens, *others, position.masked_fill(weight == 0, -1))
+    )
+    return scores, survivors, torch.stack([token, tags.flatten(1).gather(1, chosen), *rest], -1)
+
+
+def _pick(parts: Iterable[Tensor], hypotheses: Tensor) -> list[Tensor]:
+    """Of each [B, K, ...], the entries of `hypotheses`, [B, K']."""
+    articles = torch.arange(len(hypotheses), device=hypotheses.device)[:, None]
+    return [part[articles, hypotheses] for part in parts]
+
+
+def _rows(parts: Parts, rows: Tensor) -> Parts:
+    return type(parts)(*(part[rows] for part in parts))

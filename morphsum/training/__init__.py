@@ -1,0 +1,1 @@
+"""Training. `trainer`, `batches`, `loop` and `checkpoint` need only encoded data, not the plugins."""
