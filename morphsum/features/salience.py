@@ -16,18 +16,19 @@ _MENTIONS = "012345566677778"
 class Salience(Feature):
     """Where a word stands, and how often the article repeats it."""
 
-    columns: Mapping[str, int | None] = dict.fromkeys(("position", "sentence", "mentions"))
+    columns: Mapping[str, int | None] = dict.fromkeys(("position", "sentence", "mentions", "ending"))
     context_words = len(_BUCKETS) - 1
 
     def extract(self, articles: Sequence[Sentences]) -> list[Mapping[str, Column]]:
         return [self._columns(article) for article in articles]
 
     def _columns(self, article: Sentences) -> Mapping[str, Column]:
-        roots = [word[:_ROOT_LETTERS] for word in self.language.lower(" ".join(chain(*article))).split(" ")]
+        roots = [word[:_ROOT_LETTERS] for word in self.language.lower(" ".join(chain(*article))).split()]
         mentions = {root: _MENTIONS[: count + 1][-1] for root, count in Counter(roots).items()}
         numbers = ([str(min(number, _LAST_SENTENCE))] * len(words) for number, words in enumerate(article))
         return {
             "position": _BUCKETS[: len(roots)] + _BUCKETS[-1:] * (len(roots) - len(_BUCKETS)),
             "sentence": list(chain(*numbers)),
             "mentions": [mentions[root] for root in roots],
+            "ending": [word[-2:] for word in chain(*article)],
         }

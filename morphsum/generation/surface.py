@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from morphsum.generation.lexicon import BRACKETS
@@ -39,8 +38,9 @@ class Surface:
     def write(self, output: Encoded, positions: Sequence[int]) -> list[Written]:
         """`positions` holds the source piece that each piece was copied from, or -1."""
         words = [self._word(output, start, stop, positions[start]) for start, stop in output.word_ranges()]
-        for index, (word, following) in enumerate(pairwise(words)):
-            if following.attached and word.text[-1:].isalnum() and following.text[:1].isalnum():
+        for index in range(len(words) - 1):
+            word, following = words[index : index + 2]
+            if word.text[-1:].isalnum() and following.text[:1].isalnum():
                 words[index + 1] = following._replace(attached=False)
             if word.source is None or following.source != word.source + 1 or following.origin != "copied":
                 words[index] = word._replace(text=self._fitted(word.text, following.text))

@@ -13,6 +13,8 @@ Array = NDArray[Any]
 #: Every column reserves these ids.
 PAD, UNKNOWN, START, END = range(4)
 RESERVED = 4
+#: Sources are padded to a multiple of this, since the CPU compiles and caches a kernel for every shape.
+LENGTH_STEP = 8
 
 
 class Sizes(NamedTuple):
@@ -44,10 +46,10 @@ class Sequences:
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
-    def padded(self, rows: Sequence[int] | Array, values: Array) -> Array:
-        """[len(rows), longest, ...]: the part of `values`, which has a row for each piece, for these texts."""
+    def padded(self, rows: Sequence[int] | Array, values: Array, step: int = LENGTH_STEP) -> Array:
+        """[len(rows), longest, ...]: these texts' part of `values`, which has a row for each piece."""
         starts, stops = self.offsets[rows], self.offsets[np.add(rows, 1)]
-        index = starts[:, None] + np.arange((stops - starts).max())
+        index = starts[:, None] + np.arange(-(-(stops - starts).max() // step) * step)
         real = index < stops[:, None]
         result = np.zeros((*index.shape, *values.shape[1:]), values.dtype)
         result[real] = values[index[real]]

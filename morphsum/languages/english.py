@@ -4,6 +4,10 @@ import regex
 
 from morphsum.languages.base import Language
 
+_ABBREVIATIONS = "mr mrs ms dr prof st mt gov sen rep gen lt col sgt capt rev jr sr vs jan feb aug sept oct"
+_FUNCTION_WORDS = """a an the and or but nor if that than as of to in on at by for from with into onto amid
+    against between during among its his their"""
+
 
 class English(Language):
     """English, with Snowball stems."""
@@ -13,12 +17,8 @@ class English(Language):
     word_pattern = regex.compile(
         r"#++(?:[.,:]#+)*(?:-\w+)*|\b(?:\p{L}\.){2,}|" + Language.word_pattern.pattern
     )
-    abbreviations = frozenset(
-        ["mr", "mrs", "ms", "dr", "prof", "st", "mt", "gov", "sen", "rep", "gen", "lt", "col", "sgt", "capt", "rev", "jr", "sr", "vs", "jan", "feb", "aug", "sept", "oct", "nov", "dec"]
-    )
-    function_words = frozenset(
-        ["a", "an", "the", "and", "or", "but", "nor", "if", "that", "than", "as", "of", "to", "in", "on", "at", "by", "for", "from", "with", "into", "onto", "amid", "against", "between", "during", "among", "its", "his", "their"]
-    )
+    abbreviations = frozenset(_ABBREVIATIONS.split())
+    function_words = frozenset(_FUNCTION_WORDS.split())
     dateline = regex.compile(
         r"(?i)(?:[\p{L}.,' ]{2,40} )?\( ?(?:reuters|ap|afp|cnn|upi|bloomberg) ?\)(?: ?[—–-]+ ?|(?=\w))"
     )

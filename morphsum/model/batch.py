@@ -31,6 +31,6 @@ def source_batch(sequences: Sequences, rows: Rows, device: torch.device) -> Sour
 
 def target_batch(sequences: Sequences, rows: Rows, device: torch.device) -> Tensor:
     """[B, T, token + factors], each row closed by END."""
-    ids = np.pad(sequences.padded(rows, sequences.ids), ((0, 0), (0, 1), (0, 0)))
+    ids = np.pad(sequences.padded(rows, sequences.ids, step=1), ((0, 0), (0, 1), (0, 0)))
     ids[np.arange(len(ids)), np.count_nonzero(ids[..., 0], axis=1), 0] = END
     return to_tensor(ids, device)

@@ -25,13 +25,13 @@ class Generator(nn.Module):
     def likelihood(
         self, output: Tensor, embeddings: Tensor, gold: Tensor, log_attention: Tensor, holds: Tensor
     ) -> Tensor:
-        """The log-probability of N gold tokens, which stand in the source where `holds`, [N, S], is true.
+        """The log-probability of `gold`, [B, T], which stands in the source where `holds`, [B, T, S].
 
         It is gathered in log space: the extended distribution is never built.
         """
         rare = gold >= self.outputs
-        logits = self._logits(output, embeddings).float()
-        generated = -functional.cross_entropy(logits, gold.masked_fill(rare, UNKNOWN), reduction="none")
+        vocabulary = self._logits(output, embeddings).log_softmax(-1, dtype=torch.float32)
+        generated = vocabulary.gather(-1, gold.masked_fill(rare, UNKNOWN)[..., None]).squeeze(-1)
         if self.gate is None:
             return generated
         gate = self.gate(output).float().squeeze(-1)  # (7)

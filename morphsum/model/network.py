@@ -41,8 +41,9 @@ class PointerGenerator(nn.Module):
         self.heads = FactorHeads(sizes.factors, size, width, settings)
 
     @property
-    def device(self) -> torch.device:
-        return self.embeddings.table.weight.device
+    def covers(self) -> bool:
+        """Whether it has coverage. Until training switches that on, it has no effect on the attention."""
+        return self.settings.coverage_from is not None
 
     def embed(self, ids: Tensor) -> Tensor:
         """[..., token + factors] gives [..., width]."""
@@ -58,7 +59,7 @@ class PointerGenerator(nn.Module):
     def decode(
         self, previous: Tensor, memory: Memory, state: State, covering: bool
     ) -> tuple[Tensor, Steps, State]:
-        """Read `previous`, [B, K, T, token + factors], and give the output, [B, K, T, H], that the heads read."""
+        """Read `previous`, [B, K, T, token + factors], and give what the heads read, [B, K, T, H]."""
         steps, state = self.decoder(previous[..., 0], self.embed(previous), memory, state, covering)
         return self.output(torch.cat([steps.hidden.to(steps.context.dtype), steps.context], -1)), steps, state
 
@@ -80,19 +81,15 @@ class PointerGenerator(nn.Module):
         gold = target[..., 0]
         real = gold != PAD
         holds = (gold[..., None] == memory.tokens[:, None]) & real[..., None]  # [B, T, S]
-
-        # The output layer is the dearest part, so it skips the padding.
-        at = real.nonzero(as_tuple=True)
-        likelihood = self.generator.likelihood(
-            output[:, 0][at], self.embeddings.table.weight, gold[at], steps.log_attention[:, 0][at], holds[at]
-        )
+        table = self.embeddings.table.weight
+        likelihood = self.generator.likelihood(output[:, 0], table, gold, steps.log_attention[:, 0], holds)
         heads, _ = self.factors(output, steps.log_attention, gold[:, None], memory)
         chosen = [head[:, 0].gather(-1, target[..., n, None]) for n, head in enumerate(heads, 1)]
         selection = functional.binary_cross_entropy_with_logits(
             self.selector(memory.states).squeeze(-1).float(), holds.any(1).float(), reduction="none"
         )
         return Losses(
-            tokens=-likelihood.new_zeros(real.shape).index_put(at, likelihood).sum(1),
+            tokens=-(likelihood * real).sum(1),
             factors=-(torch.cat(chosen, -1).sum(-1) * (real & (gold != END))).sum(1),
             coverage=(steps.overlap[:, 0] * real).sum(1),
             selection=(selection * (memory.tokens != PAD)).sum(1),

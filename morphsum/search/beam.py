@@ -56,7 +56,7 @@ def beam_search(
     network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings
 ) -> list[list[Hypothesis]]:
     """The hypotheses of each article, the best first."""
-    memory, covering = network.encode(source), network.settings.coverage_from is not None
+    memory = network.encode(source)
     batch, device = len(source.ids), source.ids.device
     starts_word = has(lexicon.source_traits, Trait.WORD) & ~has(lexicon.source_traits, Trait.CONTINUES)
     articles = _Articles(
@@ -73,7 +73,7 @@ def beam_search(
     results: dict[int, list[Hypothesis]] = {}
     last_step = _MOST_PIECES_PER_WORD * (settings.max_words + 1)
     for step in range(1, last_step + 1):
-        output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, covering)
+        output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, network.covers)
         probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
         ended = beam.scores + probabilities[..., END].log()
         proposals = _propose(probabilities, beam, memory, articles, lexicon, settings.beam + _SPARE_PROPOSALS)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from morphsum.ids.arrays import PAD, Corpus
+from morphsum.ids.arrays import Corpus
 from morphsum.model.batch import source_batch, target_batch
-from morphsum.model.hardware import Hardware
+from morphsum.model.hardware import Hardware, keep_freed_memory
 from morphsum.model.network import PointerGenerator
 from morphsum.settings import TrainingSettings
 from morphsum.training.batches import Batches
@@ -33,10 +33,12 @@ class Trainer:
         #: The weights to validate and to save.
         self.average = copy.deepcopy(network).to(hardware.device).eval()
         self.network = network.to(hardware.device).train()
-        self.batches = Batches(corpus.source.lengths, settings.batch_size, settings.seed)
+        self.batches = Batches(corpus, settings.batch_size, settings.seed)
         self.optimizer = _optimizer(network, settings)
         self.frozen = None if frozen is None else frozen.to(hardware.device)
+        self._pieces_per_batch = (len(corpus.target.ids) + len(corpus.target)) / self.batches.per_epoch
         self.steps = 0
+        keep_freed_memory()
 
     def step(self) -> Tensor:
         """Learn from the next batch. Gives its four losses for each target piece, still on the device."""
@@ -50,7 +52,8 @@ class Trainer:
         coverage_from = self.network.settings.coverage_from
         with self.hardware.autocast():
             losses = self.network(source, target, coverage_from is not None and self.steps >= coverage_from)
-        means = torch.stack(losses).sum(1) / (target[..., 0] != PAD).sum()
+        # Dividing by the batch's own length would favour short headlines, which are batched together.
+        means = torch.stack(losses).sum(1) / self._pieces_per_batch
         tokens, factors, coverage, selection = means
         loss = (
             tokens + factors + settings.coverage_weight * coverage + settings.selection_weight * selection

@@ -11,9 +11,18 @@ from morphsum.languages.pymorphy import PERSONAL, Dictionary, Reading, fixed
 from morphsum.languages.russian import agreement, names, prepositions
 
 _CYRILLIC_END = regex.compile(r"[а-я]$")
-_PLACE = r"[\p{L}/(][\p{L} ./()-]{1,50}?(?:, [\p{L} ./()-]{2,40}?)?"
-_DATE = r"\d\d? (?:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)\p{L}*(?: \d{4})?"
-_AGENCY = r"(?:риа|тасс|итар|интерфакс|interfax|прайм|р-спорт|рапси|sputnik|белта|фан|regnum)\b"
+_ABBREVIATIONS = "ул пр пер пл им гг обл пос св ст см англ проф акад ген тыс напр букв лат"
+_CONJUNCTIONS_AND_PRONOUNS = """и а но или либо да что чтобы если как когда чем хотя потому не ни даже
+    который которая которое которые свой своя свое свои"""
+_MONTH = r"(?i:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)\p{L}*"
+_DATE = rf" ?[,.] \d\d? {_MONTH}(?: \d{{4}})? ?"
+_AGENCY = r"(?i:риа|тасс|итар|интерфакс|interfax|прайм|р-спорт|рапси|sputnik|белта|фан|regnum)\b"
+# Either the place is in capitals, or the agency is a known one: «В среду, 1 декабря, ...» is no dateline.
+_DATELINE = regex.compile(
+    rf"[\p{{L}}(][\p{{L}} .,/()-]{{1,60}}?{_DATE}(?:[.,]? ?[—–/-]+|\.) ?(?:корр\. )?{_AGENCY}"
+    r"(?i:\.ru)?(?: [—–-] |[^.—–]{0,60}?\.(?: ?/\.?)? )"
+    rf"|\p{{Lu}}[\p{{Lu}} ,/()-]{{2,60}}{_DATE}(?:[,—–-] ?\p{{Lu}}[\p{{L}}-]*(?: \p{{Lu}}\p{{L}}*)?)?\. "
+)
 
 
 class Russian(Language):
@@ -21,16 +30,9 @@ class Russian(Language):
 
     snowball = "russian"
     folds: ClassVar[Mapping[str, str]] = {"ё": "е", "Ё": "Е", "ѐ": "е", "Ѐ": "Е", "ѝ": "и", "Ѝ": "И"}
-    abbreviations = frozenset(
-        ["ул", "пр", "пер", "пл", "им", "гг", "обл", "пос", "св", "ст", "см", "англ", "проф", "акад", "ген", "тыс", "напр", "букв", "лат"]
-    )
-    function_words = frozenset(prepositions.GOVERNED_CASES) | frozenset(
-        ["и", "а", "но", "или", "либо", "да", "что", "чтобы", "если", "как", "когда", "чем", "хотя", "потому", "не", "ни", "даже", "который", "которая", "которое", "которые", "свой", "своя", "свое", "свои"]
-    )
-    dateline = regex.compile(
-        rf"(?i){_PLACE} ?[,.] {_DATE} ?[.,]? ?(?:[—–/-]+ ?)?(?:корр\. )?{_AGENCY}"
-        r"(?:\.ru)?(?:[^.—–]{0,60}?\.(?: ?/\.?)? | [—–-] )"
-    )
+    abbreviations = frozenset(_ABBREVIATIONS.split())
+    function_words = frozenset([*prepositions.GOVERNED_CASES, *_CONJUNCTIONS_AND_PRONOUNS.split()])
+    dateline = _DATELINE
     sample = (
         "Мэр Нижнего Новгорода Анна Иванова рассказала, что за пять лет лучшие школы получили 3,5% бюджета. "
         "По данным МВД, страны-участницы могут задержать подозреваемых в Ростове-на-Дону."

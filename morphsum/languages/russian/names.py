@@ -99,7 +99,7 @@ def _after_first_name(
     agreeing.sort(key=lambda reading: not reading.form.grammemes & PERSONAL)
     if agreeing:
         return _of_first_lemma(agreeing)
-    if readings[0].known and readings[0].form.grammemes & PROPER:
+    if readings[0].known and readings[0].form.grammemes & (PROPER - {"Surn"}):
         return []
     return [fixed(lower, "NOUN", "anim", genders.pop(), "Surn")]
 

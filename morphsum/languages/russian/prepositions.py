@@ -19,15 +19,15 @@ GOVERNED_CASES = {
 
 _CONSONANT = "[бвгджзклмнпрстфхцчшщ]"
 _ME = r"мн(?:е|ой|ою)$"
+_MANY = r"мног(?:их|им|ими|ом|ому|ие)$|множеств[аеоу]м?$"
 #: For each preposition, its long variants with the words that they stand before. Acronyms stay in capitals.
 _VARIANTS = {
     "в": {
-        "во": rf"[вф]ь?{_CONSONANT}|{_ME}|мног|множеств|льв|льд|рту$|ржи$|сне$|двор|главе$|имя$|благо$|избеж"
+        "во": rf"[вф]ъ?{_CONSONANT}|вьет|въезд|{_ME}|{_MANY}|мнени|льв|льд|лжи$|рту$|сне$|двор|глав[еу]$|имя$"
+        r"|благо$|избежани|исполнение$|весь$|что$|сколько$"
     },
-    "с": {
-        "со": rf"[сзшж]{_CONSONANT}|щ|{_ME}|мног|множеств|вс[ея]|втор|врем|взлом|льв|льд|дн[яе]м?$|ста$|рта$"
-    },
-    "к": {"ко": rf"{_ME}|мног|вс[ея]|втор|дну$|дню$|сну$|льв|рту$"},
+    "с": {"со": rf"[сзшж]ъ?{_CONSONANT}|съем|щ|{_ME}|{_MANY}|в[сзтрч]|льв|льд|дн[ая]$|двор|ста$|2(?![\d,.])"},
+    "к": {"ко": rf"{_ME}|{_MANY}|вс[ея]|втор|дну$|дню$|сну$|льв|рту$"},
     "о": {"обо": r"мне$|всем$|всех$", "об": r"[аиоуыэaiou]|11(?!\d)|[ЛМНРСФ]"},
     "над": {"надо": _ME},
     "под": {"подо": rf"{_ME}|льд|льв"},
@@ -38,7 +38,8 @@ _PATTERNS = {
     for short, variants in _VARIANTS.items()
 }
 _SHORT = {form: short for short, variants in _VARIANTS.items() for form in (short, *variants)}
-_READ_AS_WORD = regex.compile(r"[аеиоуыэюя]", regex.IGNORECASE)
+# «МВД», «США» and «ВТО» are read letter by letter, and «МИД» as a word.
+_SPELLED_OUT = regex.compile(r"[БВГДЖЗКЛМНПРСТФХЦЧШЩ]{2}\p{Lu}{0,3}")
 
 
 def variant(word: str, following: str) -> str:
@@ -47,6 +48,5 @@ def variant(word: str, following: str) -> str:
     # «надо» is far more often "must" than "above".
     if short is None or word == "надо":
         return word
-    spelled_out = len(following) > 1 and following.isupper() and not _READ_AS_WORD.search(following)
-    sound = following if spelled_out else following.lower()
+    sound = following if _SPELLED_OUT.fullmatch(following) else following.lower()
     return next((long for long, pattern in _PATTERNS[short] if pattern.match(sound)), short)

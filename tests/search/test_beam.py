@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import torch
+
+from morphsum.generation.headliner import Headliner
+from morphsum.generation.lexicon import LexiconMaker
+from morphsum.ids.arrays import END, RESERVED, START, UNKNOWN
+from morphsum.ids.vocabulary import Numbering
+from morphsum.model.batch import source_batch
+from morphsum.search.beam import _top, beam_search
+from morphsum.search.endings import Tier
+
+MODELS = {
+    "lemma": {},
+    "bpe": {"encoding": "bpe", "options": {"bpe": {"size": 600}}},
+    "papers": {"encoding": "stem", "attention": "additive", "input_feeding": True, "coverage_from": 20},
+}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def pipe(request, train):
+    return train(max_steps=120, **MODELS[request.param])
+
+
+@pytest.fixture(scope="module")
+def texts(corpus, articles):
+    return [row["text"] for row in corpus[:9]] + articles + ["Зоопарк Калининграда купил жирафа"]
+
+
+def _inputs(pipe, texts):
+    prep, _, vocabulary, _ = pipe.model
+    encoded = Headliner(pipe.model, pipe.hardware).encode([prep.clean(text) for text in texts])
+    sequences = vocabulary.sequences(encoded, Numbering(vocabulary.sizes.tokens))
+    device = pipe.hardware.device
+    return source_batch(sequences, np.arange(len(texts)), device), LexiconMaker(prep, vocabulary, device)(
+        encoded, sequences
+    )
+
+
+def _search(pipe, texts, **changes):
+    return beam_search(pipe.model.network, *_inputs(pipe, texts), pipe.model.settings.search.updated(changes))
+
+
+@torch.no_grad()
+def test_every_hypothesis_has_its_forced_score_so_factors_follow_their_beam(pipe, texts):
+    network, copied_unknown = pipe.model.network, 0
+    for text in texts:
+        source, _ = _inputs(pipe, [text])
+        for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0)[0]:
+            target = torch.tensor([[*(piece[:-1] for piece in pieces), [END] * (len(pieces[0]) - 1)]])
+            losses = network(source, target, network.covers)
+            assert score == pytest.approx(-(losses.tokens + losses.factors).item(), abs=1e-3)
+            copied_unknown += (target[..., 0] >= network.sizes.tokens).sum()
+    assert copied_unknown
+
+
+def test_an_article_gets_the_same_headline_in_any_company(pipe, texts):
+    alone = [pipe(text) for text in texts]
+    assert pipe(texts) == alone
+    assert pipe(texts[::-1]) == alone[::-1]
+
+
+def test_five_results_start_with_the_one_result(pipe, texts):
+    for text in texts:
+        candidates = pipe.candidates(text, n=5, beam=5)
+        assert candidates[0].text == pipe(text, beam=5)
+        assert len({candidate.text for candidate in candidates}) == 5
+
+
+@torch.no_grad()
+def _greedy(network, source, lexicon):
+    memory = network.encode(source)
+    state, slots = network.decoder.start(memory), network.generator.slots(memory.tokens)
+    pieces = [[START] * (1 + len(network.sizes.factors))]
+    while len(pieces) < 40:
+        output, steps, state = network.decode(torch.tensor([[pieces[-1:]]]), memory, state, network.covers)
+        probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], slots)[0, 0]
+        slot = int(probabilities[END:].argmax()) + END
+        if slot == END:
+            break
+        token = slot if slot < network.sizes.outputs else int(memory.tokens[0, slot - network.sizes.outputs])
+        (first, *rest), origin = network.factors(output, steps.log_attention, torch.tensor([[[token]]]), memory)
+        paradigm = lexicon.source_paradigms[0, origin.argmax()] if origin.any() else lexicon.output_paradigms[token]
+        tag = first.flatten().masked_fill(~lexicon.paradigms[paradigm], -torch.inf).argmax()
+        pieces.append([token, int(tag), *(int(head.argmax()) for head in rest)])
+    return pieces[1:]
+
+
+def test_a_beam_of_one_is_greedy(headline, corpus):
+    for row in corpus[:15]:
+        [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0)[0]
+        assert best.tier == Tier.FINISHED
+        greedy = _greedy(headline.model.network, *_inputs(headline, [row["text"]]))
+        assert [piece[:-1] for piece in best.pieces] == greedy
+
+
+def test_the_unknown_token_is_never_written_even_when_it_is_the_likeliest(train, texts):
+    pipe = train(max_steps=30)
+    pipe.model.network.generator.bias.data[UNKNOWN] = 20
+    pipe.model.network.generator.gate.bias.data.fill_(5)
+    for hypotheses in _search(pipe, texts):
+        assert hypotheses
+        assert all(piece[0] >= RESERVED for hypothesis in hypotheses for piece in hypothesis.pieces)
+
+
+@pytest.mark.parametrize("size", [3, 100, 1030, 5000])
+def test_the_fast_top_is_topk(size):
+    values = torch.rand(3, 2, size, generator=torch.Generator().manual_seed(size))
+    values[0, 0, -1] = 2
+    best, index = _top(values, 8)
+    expected = values.topk(min(8, size))
+    assert torch.equal(best[..., :size], expected.values)
+    assert torch.equal(index[..., :size], expected.indices)
