@@ -45,11 +45,13 @@ def describe_plugins(prep: Preprocessor) -> dict[str, Any]:
 
 
 def save_config(folder: Path, prep: Preprocessor, settings: Settings) -> None:
-    for name, component in prep.components.items():
-        if state := component.state():
-            replace_file(folder / f"{name}.bin", state)
+    states = {name: state for name, component in prep.components.items() if (state := component.state())}
+    for name, state in states.items():
+        replace_file(folder / f"{name}.bin", state)
     config = {"format": FORMAT, "morphsum": morphsum.__version__, "settings": settings.flat()}
-    replace_file(folder / CONFIG, _to_json(config | describe_plugins(prep)).encode())
+    replace_file(
+        folder / CONFIG, _to_json(config | {"fitted": list(states)} | describe_plugins(prep)).encode()
+    )
 
 
 def _to_json(config: dict[str, Any]) -> str:
@@ -93,7 +95,7 @@ def load_config(folder: Path) -> tuple[Preprocessor, Settings]:
         settings = Settings().updated(config["settings"])
         prep = preprocessor(config["language"], config["encoding"], config["features"], settings.text.options)
         for name, component in prep.components.items():
-            if (folder / f"{name}.bin").exists():
+            if name in config["fitted"]:
                 with reading(folder / f"{name}.bin") as state:
                     component.restore(state.read_bytes())
         _check_drift(folder, config, prep)
@@ -123,7 +125,7 @@ def load_model(folder: Path) -> Model:
     with reading(folder / VOCABULARY) as path:
         vocabulary = Vocabulary.from_json(path.read_text("utf-8"))
     with torch.random.fork_rng(devices=[]):
-        network = PointerGenerator(vocabulary.sizes, settings.model)
+        network = PointerGenerator(vocabulary.sizes, settings.model).eval()
     with reading(folder / WEIGHTS) as path:
         network.load_state_dict(safetensors.torch.load(path.read_bytes()))
     return Model(prep, settings, vocabulary, network)

@@ -62,6 +62,8 @@ class ModelSettings(_Group):
     input_feeding: bool = _setting(False, "Feed each step's context vector to the next step")
     copy: bool = _setting(True, "Let the model copy from the article")
     selective_read: bool = _setting(True, "Tell the decoder where in the article its tokens stand")
+    own_pointer: bool = _setting(True, "Copy by a second attention, which has seen the first one's context")
+    selection: bool = _setting(True, "Learn which source tokens get copied, and lean the attention to them")
     coverage_from: int | None = _setting(
         None, "Step from which coverage enters the attention and the loss", 0
     )
@@ -70,8 +72,8 @@ class ModelSettings(_Group):
         "conditioned", "Whether factor heads see the token"
     )
     tie_output: bool = _setting(True, "Use the embeddings as the output layer")
-    dropout: float = _setting(0.2, "Dropout between layers", 0, 0.9)
-    token_dropout: float = _setting(0.1, "Share of tokens read as unknown in training", 0, 0.9)
+    dropout: float = _setting(0.25, "Dropout between layers", 0, 0.9)
+    token_dropout: float = _setting(0.15, "Share of tokens read as unknown in training", 0, 0.9)
 
 
 @dataclass(frozen=True)
@@ -85,9 +87,6 @@ class TrainingSettings(_Group):
     weight_decay: float = _setting(0.05, "Weight decay of `adamw`", 0)
     clip: float = _setting(2.0, "Greatest gradient norm; 0 for no clipping", 0)
     coverage_weight: float = _setting(1.0, "Weight of the coverage loss", 0)
-    selection_weight: float = _setting(
-        0.0, "Weight of the loss for telling which source tokens are copied", 0
-    )
     averaging: float = _setting(
         0.999, "Decay of the running average of weights that is saved; 0 for none", 0, 1
     )

@@ -52,7 +52,7 @@ def train(corpus, tmp_path_factory):
 
     def run(data=corpus, **options):
         defaults = {"output": tmp_path_factory.mktemp("model"), "max_steps": 10, "device": "cpu"}
-        return morphsum.train(data, **TINY | defaults | {"progress": False} | options)
+        return morphsum.train(data, **TINY | defaults | {"progress": False, "precision": "fp32"} | options)
 
     return run
 

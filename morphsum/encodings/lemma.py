@@ -1,8 +1,16 @@
 """Lemma and grammemes (Stepanov 2019, section 2.3)."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from morphsum.encodings.base import Encoding, Piece, Pieces
+from morphsum.languages import Analysis
+
+
+@lru_cache(200_000)
+def _pieces(analysis: Analysis) -> Pieces:
+    lemma, tag = analysis
+    return (Piece(lemma, (tag,)),)
 
 
 class LemmaEncoding(Encoding):
@@ -13,7 +21,7 @@ class LemmaEncoding(Encoding):
     first_piece_names_word = True
 
     def encode(self, words: Sequence[str]) -> list[Pieces]:
-        return [(Piece(lemma, (tag,)),) for lemma, tag in self.language.analyse(words)]
+        return list(map(_pieces, self.language.analyse(words)))
 
     def decode(self, pieces: Sequence[Piece]) -> str:
         return "".join((tag and self.language.inflect(lemma, tag)) or lemma for lemma, (tag,) in pieces)

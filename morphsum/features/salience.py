@@ -10,13 +10,13 @@ from morphsum.features.base import Column, Feature, Sentences
 _ROOT_LETTERS = 5
 _LAST_SENTENCE = 8
 _BUCKETS = [str(int(number**0.5 * 2)) for number in range(401)]
-_MENTIONS = "012345566677778"
+_MENTIONS = dict(enumerate("1234556667777", 1))
 
 
 class Salience(Feature):
     """Where a word stands, and how often the article repeats it."""
 
-    columns: Mapping[str, int | None] = dict.fromkeys(("position", "sentence", "mentions", "ending"))
+    columns: Mapping[str, int | None] = dict.fromkeys(("position", "sentence", "mentions"))
     context_words = len(_BUCKETS) - 1
 
     def extract(self, articles: Sequence[Sentences]) -> list[Mapping[str, Column]]:
@@ -24,11 +24,10 @@ class Salience(Feature):
 
     def _columns(self, article: Sentences) -> Mapping[str, Column]:
         roots = [word[:_ROOT_LETTERS] for word in self.language.lower(" ".join(chain(*article))).split()]
-        mentions = {root: _MENTIONS[: count + 1][-1] for root, count in Counter(roots).items()}
+        mentions = Counter(roots)
         numbers = ([str(min(number, _LAST_SENTENCE))] * len(words) for number, words in enumerate(article))
         return {
             "position": _BUCKETS[: len(roots)] + _BUCKETS[-1:] * (len(roots) - len(_BUCKETS)),
             "sentence": list(chain(*numbers)),
-            "mentions": [mentions[root] for root in roots],
-            "ending": [word[-2:] for word in chain(*article)],
+            "mentions": [_MENTIONS.get(mentions[root], "8") for root in roots],
         }

@@ -1,13 +1,16 @@
 """Runs one batch of clean articles through preprocessing, search and writing out."""
 
+import copy
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from morphsum.folder import Model
 from morphsum.generation.lexicon import LexiconMaker
-from morphsum.generation.surface import Surface, Written
+from morphsum.generation.surface import Surface, Written, join
 from morphsum.ids.vocabulary import Numbering, Token
 from morphsum.model.batch import source_batch
 from morphsum.model.hardware import Hardware
@@ -22,11 +25,17 @@ class Result(NamedTuple):
     hypothesis: Hypothesis
 
 
+def best_text(results: Iterator[Result]) -> str | None:
+    return next((join(result.words) for result in results), None)
+
+
 class Headliner:
     def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
         self.model, self.hardware = model, hardware
-        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 64)
-        model.network.to(hardware.device).eval()
+        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 128)
+        # Casting once is far cheaper than letting autocast do it at every step.
+        dtype = torch.bfloat16 if hardware.bf16 else torch.float32
+        self.network = copy.deepcopy(model.network).to(hardware.device, dtype).eval()
         self._lexicon = LexiconMaker(model.preprocessor, model.vocabulary, hardware.device)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
@@ -36,22 +45,43 @@ class Headliner:
         )
         return prep.encode_batch(texts, self.model.settings.text.source_words)
 
-    def search(self, articles: Sequence[Encoded], settings: SearchSettings) -> list[Iterator[Result]]:
+    def search(
+        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int = 1
+    ) -> list[Iterator[Result]]:
         """Each article's results, the best first. A result is written out only when it is asked for."""
         order = sorted(range(len(articles)), key=lambda index: len(articles[index]))
-        results = {}
+        results: dict[int, Iterator[Result]] = {}
         for start in range(0, len(order), self.batch_size):
             rows = order[start : start + self.batch_size]
-            results.update(zip(rows, self._search([articles[row] for row in rows], settings), strict=True))
+            results.update(
+                zip(rows, self._search([articles[row] for row in rows], settings, wanted), strict=True)
+            )
         return [results[index] for index in range(len(articles))]
 
-    def _search(self, articles: Sequence[Encoded], settings: SearchSettings) -> list[Iterator[Result]]:
+    def alternatives(self, article: Encoded, settings: SearchSettings, count: int) -> dict[str, Result]:
+        """The result of the usual search, then others from a wider one, under their texts."""
+        found = {join(result.words): result for result in islice(self.search([article], settings)[0], 1)}
+        if count == 1 or not found:
+            return found
+        [(_, first)] = found.values()
+        wider = settings.updated({"beam": max(settings.beam, 3 * count)})
+        others = list(self.search([article], wider, wanted=2 * count)[0])
+        # One that outscores the first would put the scores out of order, so it is the last resort.
+        for result in sorted(others, key=lambda result: result.hypothesis.score > first.score):
+            if len(found) < count:
+                found.setdefault(join(result.words), result)
+        head, *rest = found.items()
+        return dict([head, *sorted(rest, key=lambda item: -item[1].hypothesis.score)])
+
+    def _search(
+        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int
+    ) -> list[Iterator[Result]]:
         vocabulary = self.model.vocabulary
         unknown = Numbering(first=vocabulary.sizes.tokens)
         sequences = vocabulary.sequences(articles, unknown)
         source = source_batch(sequences, np.arange(len(articles)), self.hardware.device)
         with self.hardware.autocast():
-            found = beam_search(self.model.network, source, self._lexicon(articles, sequences), settings)
+            found = beam_search(self.network, source, self._lexicon(articles, sequences), settings, wanted)
         unknown_tokens = list(unknown)
         return [self._results(*pair, unknown_tokens) for pair in zip(articles, found, strict=True)]
 
@@ -62,7 +92,7 @@ class Headliner:
         surface = Surface(prep, article, vocabulary.writes_capitals)
         dangling = []
         for hypothesis in hypotheses:
-            *columns, positions = zip(*hypothesis.pieces, strict=True)
+            *columns, positions = hypothesis.pieces.T.tolist()
             result = Result(surface.write(vocabulary.encoded(columns, unknown), positions), hypothesis)
             # The search cannot see a function word that is spelled in several pieces.
             if prep.language.lower(result.words[-1].text) in prep.language.function_words:

@@ -23,17 +23,17 @@ _CANNOT_END = frozenset(",:;-–—/\\|&=№$€£#@*<")
 class LexiconMaker:
     def __init__(self, prep: Preprocessor, vocabulary: Vocabulary, device: torch.device) -> None:
         self._prep, self._device = prep, device
-        self._tag_ids = vocabulary.value_ids[prep.factors[0]]
+        tag_ids = vocabulary.value_ids[prep.factors[0]]
         self._values = vocabulary.sizes.factors[0]
         self._traits = lru_cache(200_000)(self._traits_of)
         self._paradigm = lru_cache(200_000)(self._paradigm_of)
-        self._mask = lru_cache(20_000)(self._mask_of)
+        self._mask_of_tags = lru_cache(20_000)(lambda tags: self._mask_of(paradigm_ids(tags, tag_ids)))
         traits = [0] * RESERVED + [
             self._traits_of(token) for token in vocabulary.tokens[: vocabulary.outputs]
         ]
         self._output_traits = to_tensor(np.array(traits), device)
         self._output_paradigms = to_tensor(np.array([0] * RESERVED + vocabulary.paradigm_of), device)
-        self._output_masks = [self._mask(tuple(ids)) for ids in vocabulary.paradigms or [[]]]
+        self._output_masks = [self._mask_of(ids) for ids in vocabulary.paradigms or [[]]]
 
     def __call__(self, articles: Sequence[Encoded], sequences: Sequences) -> Lexicon:
         traits = list(map(self._traits, tokens_of(articles)))
@@ -59,17 +59,18 @@ class LexiconMaker:
         text, continues = token
         if continues:
             flexion = Trait.FLEXION if self._prep.encoding.first_piece_names_word else 0
-            return int(Trait.CONTINUES | Trait.WORD | flexion)
+            return Trait.CONTINUES | Trait.WORD | flexion
         if any(map(str.isalnum, text)):
             idle = self._prep.language.is_function_word(text)
-            return int(Trait.WORD | (Trait.CANNOT_END if idle else Trait.CONTENT))
+            return Trait.WORD | (Trait.CANNOT_END if idle else Trait.CONTENT)
         opens, closes = (_kind(text, list(side)) for side in (BRACKETS, BRACKETS.values()))
-        return int(Trait.CANNOT_END if text in _CANNOT_END else 0) | opens << OPENS | closes << CLOSES
+        return (Trait.CANNOT_END if text in _CANNOT_END else 0) | opens << OPENS | closes << CLOSES
 
     def _paradigm_of(self, text: str, *factors: str) -> bytes:
-        return self._mask(paradigm_ids(self._prep.encoding.forms(Piece(text, factors)), self._tag_ids))
+        forms = self._prep.encoding.forms(Piece(text, factors))
+        return self._mask_of_tags(None if forms is None else tuple(forms))
 
-    def _mask_of(self, ids: tuple[int, ...]) -> bytes:
+    def _mask_of(self, ids: Sequence[int]) -> bytes:
         mask: Array = np.zeros(self._values, bool)
         mask[list(ids) or slice(RESERVED, None)] = True
         return mask.tobytes()

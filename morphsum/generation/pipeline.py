@@ -10,8 +10,9 @@ from typing import Any, Literal, overload
 from morphsum.data.reading import is_hub_id
 from morphsum.errors import DataError, ModelError, SettingsError
 from morphsum.folder import CONFIG, Model, load_model, save_model
-from morphsum.generation.headliner import Headliner, Result
-from morphsum.generation.surface import Origin, join
+from morphsum.generation.headliner import Headliner, best_text
+from morphsum.generation.surface import Origin
+from morphsum.memory import no_garbage_collection
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
 from morphsum.preprocessing import cleaning
 from morphsum.preprocessing.scripts import foreign_script
@@ -44,7 +45,7 @@ def pipeline(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     *,
     device: str = "auto",
-    precision: Precision = "fp32",
+    precision: Precision = "auto",
     batch_size: int | None = None,
     **search: Any,
 ) -> "Pipeline":
@@ -121,12 +122,19 @@ class Pipeline:
         """Each article's headline, or what is wrong with the article ("is empty"). It reads a few batches ahead."""
         settings = self.model.settings.search.updated(search)
         remaining = iter(articles)
-        while chunk := [self._clean(text) for text in islice(remaining, self.batch_size * _BATCHES_AT_ONCE)]:
-            encoded = self._headliner.encode([text for text in chunk if isinstance(text, str)])
-            found = iter(self._headliner.search(encoded, settings))
-            for text in chunk:
-                best = next(next(found), None) if isinstance(text, str) else text
-                yield join(best.words) if isinstance(best, Result) else best or DataError("gave no headline")
+        while chunk := list(islice(remaining, self.batch_size * _BATCHES_AT_ONCE)):
+            with no_garbage_collection():
+                outcomes = self._headlines(chunk, settings)
+            yield from outcomes
+
+    def _headlines(self, articles: list[object], settings: SearchSettings) -> list[str | DataError]:
+        texts = list(map(self._clean, articles))
+        encoded = self._headliner.encode([text for text in texts if isinstance(text, str)])
+        headlines = map(best_text, self._headliner.search(encoded, settings))
+        return [
+            (next(headlines) or DataError("gave no headline")) if isinstance(text, str) else text
+            for text in texts
+        ]
 
     def candidates(self, article: str, n: int = 5, **search: Any) -> list[Candidate]:
         """The `n` best different headlines. The first is the one that calling the pipeline gives."""
@@ -136,24 +144,14 @@ class Pipeline:
         if isinstance(text, DataError):
             raise DataError(f"The article {text}.")
         [encoded] = self._headliner.encode([text])
-        settings: SearchSettings = self.model.settings.search.updated(search)
-        found: dict[str, Result] = {}
-        for beam in dict.fromkeys([settings.beam, max(settings.beam, 2 * n), max(settings.beam, 4 * n)]):
-            for result in self._headliner.search([encoded], settings.updated({"beam": beam}))[0]:
-                if not found or result.hypothesis.score <= next(iter(found.values())).hypothesis.score:
-                    found.setdefault(join(result.words), result)
-            if len(found) >= n:
-                break
-        best = sorted(found.items(), key=lambda item: (item[1].hypothesis.tier, -item[1].hypothesis.score))[
-            :n
-        ]
+        best = self._headliner.alternatives(encoded, self.model.settings.search.updated(search), n)
         located = cleaning.locate(encoded.words, article, self.model.preprocessor.language)
         spans: dict[int | None, cleaning.Span] = dict(enumerate(located))
         return [
             Candidate(
                 text, hypothesis.score, tuple(Word(w.text, spans.get(w.source), w.origin) for w in words)
             )
-            for text, (words, hypothesis) in sorted(best, key=lambda item: -item[1].hypothesis.score)
+            for text, (words, hypothesis) in best.items()
         ]
 
     def save(self, folder: str | os.PathLike[str], half: bool = False) -> None:

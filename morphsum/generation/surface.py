@@ -60,9 +60,14 @@ class Surface:
 
         source = min(mentions, key=lambda number: abs(self._ranges[number][0] - position))
         spelled = language.lower(self._article.words[source])
-        forms = encoding.forms(self._prep.pieces(self._article, *self._ranges[source])[0])
-        form = encoding.decode(pieces) if forms is None else forms.get(pieces[0].factors[0], spelled)
-        same = [n for n in (source, *mentions) if self._plain(self._article.words[n]) == language.fold(form)]
+        own = self._prep.pieces(self._article, *self._ranges[source])
+        same = [source]
+        if pieces != own:
+            forms = encoding.forms(own[0])
+            form = encoding.decode(pieces) if forms is None else forms.get(pieces[0].factors[0], spelled)
+            same = [
+                n for n in (source, *mentions) if self._plain(self._article.words[n]) == language.fold(form)
+            ]
         if same:
             source, form = same[0], language.lower(self._article.words[same[0]])
         elif language.fold(spelled) == spelled:

@@ -20,6 +20,7 @@ from morphsum.ids.vocabulary import (
     tokens_of,
 )
 from morphsum.languages import Language
+from morphsum.memory import no_garbage_collection
 from morphsum.preprocessing.encoded import Encoded
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.preprocessing.scripts import scripts_of
@@ -28,6 +29,7 @@ from morphsum.settings import TextSettings
 _PAIRS_AT_ONCE = 256
 
 
+@no_garbage_collection()
 def build(
     pairs: Sequence[tuple[str, str]], prep: Preprocessor, settings: TextSettings, copy: bool, progress: bool
 ) -> tuple[Vocabulary, Corpus]:

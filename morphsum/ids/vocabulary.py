@@ -123,8 +123,8 @@ def assemble(
     return Sequences(ids, np.hstack([np.zeros((len(ids), 0), np.float16), *vectors]), offsets)
 
 
-def paradigm_ids(forms: Mapping[str, str] | None, tag_ids: Mapping[str, int]) -> tuple[int, ...]:
-    """The ids of the tags among `forms`: none if any tag will do, UNKNOWN if the model knows none of them."""
-    if forms is None:
+def paradigm_ids(tags: Iterable[str] | None, tag_ids: Mapping[str, int]) -> tuple[int, ...]:
+    """The ids of a paradigm's tags: none if any tag will do, UNKNOWN if the model knows none of them."""
+    if tags is None:
         return ()
-    return tuple(tag_ids[tag] for tag in forms if tag in tag_ids) or (UNKNOWN,)
+    return tuple(tag_ids[tag] for tag in tags if tag in tag_ids) or (UNKNOWN,)

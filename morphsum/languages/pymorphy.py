@@ -5,21 +5,24 @@ the same grammemes gets "V2"), so a lemma and a tag name exactly one form: «л�
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
+
+from morphsum.languages.base import Analysis
 
 PERSONAL = frozenset({"Name", "Surn", "Patr"})
 PROPER = PERSONAL | {"Geox", "Orgn"}
 #: The last grammeme of a word that has one form.
 FIXED = "Fixd"
 _NOT_STANDARD = frozenset({"Infr", "Slng", "Arch", "Erro", "Dist", "Abbr"})
+_GENDERS = ("masc", "femn", "neut", "ms-f")
+_NUMBERS = ("sing", "plur")
+_CASES = ("nomn", "gent", "datv", "accs", "ablt", "loct", "voct", "gen2", "acc2", "loc2")
 _KEPT = (
-    *("anim", "inan", "masc", "femn", "neut", "ms-f", "Name", "Surn", "Patr", "Geox", "Orgn", "Apro", "Supr"),
-    *("sing", "plur", "nomn", "gent", "datv", "accs", "ablt", "loct", "voct", "gen2", "acc2", "loc2"),
+    *("anim", "inan", *_GENDERS, "Name", "Surn", "Patr", "Geox", "Orgn", "Apro", "Supr", *_NUMBERS, *_CASES),
     *("past", "pres", "futr", "1per", "2per", "3per", "impr", "incl", "actv", "pssv"),
 )
-_NUMBER_AND_CASE = frozenset(_KEPT[_KEPT.index("sing") : _KEPT.index("past")])
 
 
 class Form(NamedTuple):
@@ -39,23 +42,61 @@ class Form(NamedTuple):
 class Reading(NamedTuple):
     """One way to read a word."""
 
-    lemma: str
+    analysis: Analysis
     form: Form
     stem: str
     score: float
     #: False if the word is not in the dictionary, and the reading is a guess from its ending.
     known: bool
 
+    @property
+    def lemma(self) -> str:
+        return self.analysis.lemma
+
+
+class _Forms(Mapping[str, str]):
+    """Spells a form only when it is asked for: a verb has over a hundred."""
+
+    def __init__(self, stem: str, endings: Mapping[str, str]) -> None:
+        self._stem, self._endings = stem, endings
+
+    def __getitem__(self, tag: str) -> str:
+        return self._stem + self._endings[tag]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._endings)
+
+    def __len__(self) -> int:
+        return len(self._endings)
+
 
 def fixed(word: str, *grammemes: str) -> Reading:
     """The reading of a word that is copied as it is."""
-    return Reading(word, _fixed_form(grammemes), word, 1.0, True)
+    form = _fixed_form(grammemes)
+    return Reading(Analysis(word, form.tag), form, word, 1.0, True)
 
 
 @cache
 def _fixed_form(grammemes: tuple[str, ...]) -> Form:
     tag = ",".join((*grammemes, FIXED))
     return Form(tag, frozenset(tag.split(",")), grammemes[0], None, None, None, "", {tag: ""})
+
+
+@cache
+def _bare_form(pymorphy_tag: str) -> Form:
+    """The form that has this tag, as yet with no endings."""
+    pos, *grammemes = pymorphy_tag.replace(" ", ",").split(",")
+    kept = [pos, *(grammeme for grammeme in _KEPT if grammeme in grammemes)]
+    if (
+        not (kept[1:] or pos in ("INFN", "COMP"))
+        or FIXED in grammemes
+        or _NOT_STANDARD.intersection(grammemes)
+    ):
+        return _fixed_form(tuple(name for name in kept if name not in _NUMBERS + _CASES))
+    case, number, gender = (
+        next((g for g in kept if g in kind), None) for kind in (_CASES, _NUMBERS, _GENDERS)
+    )
+    return Form(",".join(kept), frozenset(kept), pos, case, number, gender, "", {})
 
 
 class Dictionary:
@@ -70,10 +111,10 @@ class Dictionary:
         #: The readings of a lower-cased word, the likeliest first.
         self.readings = lru_cache(200_000)(self._read)
 
-    def paradigm(self, lemma: str, tag: str) -> dict[str, str]:
+    def paradigm(self, lemma: str, tag: str) -> Mapping[str, str]:
         """The forms of the first lexeme of `lemma` that has `tag`, in the dictionary's spelling."""
         reading = self._lexeme(lemma, tag)
-        return {tag: reading.stem + ending for tag, ending in reading.form.endings.items()} if reading else {}
+        return _Forms(reading.stem, reading.form.endings) if reading else {}
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         reading = self._lexeme(lemma, tag)
@@ -90,25 +131,30 @@ class Dictionary:
     def _read(self, word: str) -> tuple[Reading, ...]:
         readings = []
         for parse in self._analyzer.parse(word):
-            spelling, tag, _, score, methods = parse
+            spelling, _, _, score, methods = parse
             known = len(methods) == 1 and type(methods[0][0]).__name__ == "DictionaryAnalyzer"
-            if known or (len(methods[0]) == 4 and "-" not in word):
-                # Looking the endings up by paradigm number is far faster than building each word's lexeme.
-                form = self._paradigm(methods[0][2])[methods[0][3]]
-                stem = spelling[: len(spelling) - len(form.ending)]
-            else:
-                lexeme = [("", entry[1], entry[0]) for entry in self._analyzer.get_lexeme(parse)]
-                cells = zip(lexeme, self._tabulate(lexeme), strict=True)
-                form = next(
-                    (form for cell, form in cells if cell[1:] == (tag, spelling)), _fixed_form(("UNKN",))
-                )
-                stem = ""
+            form = self._form(parse, known)
             if FIXED in form.grammemes:
-                readings.append(Reading(word, form._replace(ending=""), spelling, score, known))
+                readings.append(Reading(Analysis(word, form.tag), form, spelling, score, known))
             else:
+                stem = spelling[: len(spelling) - len(form.ending)]
                 lemma = self._fold(stem + next(iter(form.endings.values())))
-                readings.append(Reading(lemma, form, stem, score, known))
+                readings.append(Reading(Analysis(lemma, form.tag), form, stem, score, known))
         return tuple(readings)
+
+    def _form(self, parse: Any, known: bool) -> Form:
+        """Looking the endings up by paradigm number is far faster than building the word's lexeme."""
+        spelling, tag, _, _, methods = parse
+        if known or "-" not in spelling:
+            steps = methods[0]
+        else:
+            # In «интернет-проекта» only the last part inflects, and pymorphy holds the first as a string.
+            steps = methods[0][2][0] if len(methods[0]) == 3 and isinstance(methods[0][1], str) else ()
+        if len(steps) == 4:
+            return self._paradigm(steps[2])[steps[3]]
+        lexeme = [("", entry[1], entry[0]) for entry in self._analyzer.get_lexeme(parse)]
+        cells = zip(lexeme, self._tabulate(lexeme), strict=True)
+        return next((form for cell, form in cells if cell[1:] == (tag, spelling)), _fixed_form(("UNKN",)))
 
     def _read_paradigm(self, number: int) -> list[Form]:
         return self._tabulate(self._analyzer.dictionary.build_paradigm_info(number))
@@ -123,21 +169,19 @@ class Dictionary:
         superlatives: Counter[str] = Counter()
         forms = []
         for prefix, parsed, ending in cells:
-            grammemes, pos = parsed.grammemes, str(parsed).replace(" ", ",").partition(",")[0]
-            kept = [pos, *(grammeme for grammeme in _KEPT if grammeme in grammemes)]
-            inflects = len(kept) > 1 or pos in ("INFN", "COMP")
-            if not inflects or FIXED in grammemes or grammemes & _NOT_STANDARD:
-                forms.append(_fixed_form(tuple(name for name in kept if name not in _NUMBER_AND_CASE)))
-                continue
-            name = (parsed.gender, parsed.number) if grammemes & PERSONAL else None
-            superlatives[str(parsed)] += "Supr" in grammemes
-            endings = words[prefix, name, superlatives[str(parsed)]]
-            tag, variant = ",".join(kept), 1
-            while self._fold(endings.setdefault(tag, ending)) != self._fold(ending):
-                variant += 1
-                tag = ",".join([*kept, f"V{variant}"])
-            case, number, gender = (
-                str(v) if v else None for v in (parsed.case, parsed.number, parsed.gender)
-            )
-            forms.append(Form(tag, frozenset(kept), pos, case, number, gender, ending, endings))
+            name = str(parsed)
+            form = _bare_form(name)
+            if FIXED not in form.grammemes:
+                superlatives[name] += "Supr" in form.grammemes
+                person = None if PERSONAL.isdisjoint(form.grammemes) else (form.gender, form.number)
+                endings = words[prefix, person, superlatives[name]]
+                tag, variant = form.tag, 1
+                while (taken := endings.setdefault(tag, ending)) != ending and self._differ(taken, ending):
+                    variant += 1
+                    tag = f"{form.tag},V{variant}"
+                form = Form(tag, *form[1:-2], ending, endings)
+            forms.append(form)
         return forms
+
+    def _differ(self, one: str, other: str) -> bool:
+        return self._fold(one) != self._fold(other)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from morphsum.model.layers import dot
 from morphsum.settings import ModelSettings
 
 
@@ -23,10 +24,7 @@ class Attention(nn.Module):
         query = self.query(hidden)
         weight = self.coverage
         if self.energy is None:
-            scores = torch.bmm(
-                query.flatten(1, 2) * keys.shape[-1] ** -0.25, keys.transpose(1, 2).to(query.dtype)
-            )
-            scores = scores.view(*hidden.shape[:3], -1).float()
+            scores = dot(query, keys)
             return scores if coverage is None or weight is None else scores + weight * coverage
         summed = query[..., None, :] + keys[:, None, None]  # [B, K, T, S, H]
         if coverage is not None and weight is not None:

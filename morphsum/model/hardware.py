@@ -1,7 +1,5 @@
 """Which device and which precision the network runs in."""
 
-import ctypes
-import platform
 from typing import Literal, NamedTuple, get_args
 
 import torch
@@ -9,8 +7,6 @@ import torch
 from morphsum.errors import SettingsError
 
 Precision = Literal["auto", "fp32", "bf16"]
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_REUSED_BYTES = 2**30
 
 
 class Hardware(NamedTuple):
@@ -42,15 +38,4 @@ def choose_hardware(device: str | torch.device = "auto", precision: Precision = 
 def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
-def keep_freed_memory() -> None:
-    """Tell glibc to reuse large freed blocks, for the rest of the process.
-
-    By default it returns them to the kernel, and faulting them in again costs a CPU step up to half its time.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
-        libc.mallopt(_M_TRIM_THRESHOLD, _REUSED_BYTES)
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

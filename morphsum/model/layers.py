@@ -10,7 +10,7 @@ NEVER = -1e9
 
 
 def rnn(settings: ModelSettings, inputs: int, size: int) -> nn.RNNBase:
-    return {"lstm": nn.LSTM, "gru": nn.GRU}[settings.cell](inputs, size, batch_first=True)
+    return (nn.LSTM if settings.cell == "lstm" else nn.GRU)(inputs, size, batch_first=True)
 
 
 class Dropout(nn.Module):
@@ -30,3 +30,11 @@ class Dropout(nn.Module):
 def mix(weights: Tensor, values: Tensor) -> Tensor:
     """[B, K, T, S] and [B, S, H] give [B, K, T, H], with no copy of the values for each hypothesis."""
     return torch.bmm(weights.flatten(1, 2).to(values.dtype), values).view(*weights.shape[:3], -1)
+
+
+def dot(queries: Tensor, keys: Tensor) -> Tensor:
+    """[B, K, T, H] and [B, S, H] give scaled dot products, [B, K, T, S], in fp32."""
+    scores = torch.bmm(
+        queries.flatten(1, 2) * keys.shape[-1] ** -0.25, keys.transpose(1, 2).to(queries.dtype)
+    )
+    return scores.view(*queries.shape[:3], -1).float()

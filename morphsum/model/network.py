@@ -13,7 +13,7 @@ from morphsum.model.embeddings import Embeddings
 from morphsum.model.encoder import Encoder
 from morphsum.model.generator import Generator
 from morphsum.model.heads import FactorHeads, where_copied
-from morphsum.model.layers import NEVER, Dropout
+from morphsum.model.layers import NEVER, Dropout, dot
 from morphsum.settings import ModelSettings
 
 
@@ -34,9 +34,10 @@ class PointerGenerator(nn.Module):
         self.embeddings = Embeddings(sizes, settings)
         self.encoder = Encoder(self.embeddings.width, sizes, settings)
         width = self.encoder.width
-        self.selector = nn.Linear(width, 1)
+        self.selector = nn.Linear(width, 1) if settings.selection else None
         self.decoder = Decoder(self.embeddings.width, width, settings)
         self.output = nn.Sequential(nn.Linear(size + width, size), nn.Tanh(), Dropout(settings.dropout))
+        self.pointer = nn.Linear(size, width) if settings.own_pointer else None
         self.generator = Generator(sizes.outputs, size, settings)
         self.heads = FactorHeads(sizes.factors, size, width, settings)
 
@@ -53,7 +54,10 @@ class PointerGenerator(nn.Module):
         pieces, features = source.ids.tensor_split([1 + len(self.sizes.factors)], -1)
         real = pieces[..., 0] != PAD
         states = self.encoder(self.embed(pieces), features, source.dense, real)
-        bias = torch.where(real, 0.0, NEVER)
+        selected = (
+            0.0 if self.selector is None else functional.logsigmoid(self.selector(states)[..., 0].float())
+        )
+        bias = torch.where(real, selected, NEVER)
         return Memory(states, self.decoder.attention.keys(states), bias, pieces[..., 0], pieces[..., 1:])
 
     def decode(
@@ -61,7 +65,11 @@ class PointerGenerator(nn.Module):
     ) -> tuple[Tensor, Steps, State]:
         """Read `previous`, [B, K, T, token + factors], and give what the heads read, [B, K, T, H]."""
         steps, state = self.decoder(previous[..., 0], self.embed(previous), memory, state, covering)
-        return self.output(torch.cat([steps.hidden.to(steps.context.dtype), steps.context], -1)), steps, state
+        output = self.output(torch.cat([steps.hidden.to(steps.context.dtype), steps.context], -1))
+        if self.pointer is not None:
+            scores = dot(self.pointer(output), memory.states) + steps.log_attention / 2
+            steps = steps._replace(log_attention=scores.log_softmax(-1))
+        return output, steps, state
 
     def distribution(self, output: Tensor, log_attention: Tensor, slots: Tensor) -> Tensor:
         return self.generator.distribution(output, self.embeddings.table.weight, log_attention, slots)
@@ -85,12 +93,16 @@ class PointerGenerator(nn.Module):
         likelihood = self.generator.likelihood(output[:, 0], table, gold, steps.log_attention[:, 0], holds)
         heads, _ = self.factors(output, steps.log_attention, gold[:, None], memory)
         chosen = [head[:, 0].gather(-1, target[..., n, None]) for n, head in enumerate(heads, 1)]
-        selection = functional.binary_cross_entropy_with_logits(
-            self.selector(memory.states).squeeze(-1).float(), holds.any(1).float(), reduction="none"
-        )
         return Losses(
             tokens=-(likelihood * real).sum(1),
             factors=-(torch.cat(chosen, -1).sum(-1) * (real & (gold != END))).sum(1),
             coverage=(steps.overlap[:, 0] * real).sum(1),
-            selection=(selection * (memory.tokens != PAD)).sum(1),
+            selection=self._selection_loss(memory, holds.any(1)),
         )
+
+    def _selection_loss(self, memory: Memory, copied: Tensor) -> Tensor:
+        """The bias is each position's log-probability of being copied. On padding it costs nothing."""
+        if self.selector is None:
+            return torch.zeros_like(memory.bias[:, 0])
+        not_copied = (-memory.bias.clamp(max=-1e-6).expm1()).log()
+        return -torch.where(copied, memory.bias, not_copied).sum(1)

@@ -13,6 +13,8 @@ LOWER, TITLE, UPPER = "lower", "title", "upper"
 
 
 def pattern_of(word: str, language: Language) -> str:
+    if language.lower(word) == word:
+        return LOWER
     parts = [_pattern_of_part(part, language) for part in word.split("-")]
     while len(parts) > 1 and parts[-1] == LOWER:
         parts.pop()
@@ -40,7 +42,9 @@ def apply(pattern: str, word: str, language: Language) -> str:
 def _apply_to_part(pattern: str, part: str, language: Language) -> str:
     if pattern == UPPER:
         return language.upper(part)
-    capitals = ["0"] if pattern == TITLE else pattern.split(".")
+    if pattern == TITLE:
+        return language.upper(part[:1]) + part[1:]
+    capitals = pattern.split(".")
     return "".join(
         language.upper(letter) if str(at) in capitals else letter for at, letter in enumerate(part)
     )

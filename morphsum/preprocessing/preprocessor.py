@@ -149,8 +149,8 @@ class Preprocessor:
 
     def pieces(self, encoded: Encoded, start: int, stop: int) -> Pieces:
         """A stretch of pieces, as the encoding knows them."""
-        columns = [encoded.factors[name] for name in self.encoding.factors]
-        return tuple(Piece(encoded.tokens[at], tuple(c[at] for c in columns)) for at in range(start, stop))
+        columns = [encoded.factors[name][start:stop] for name in self.encoding.factors]
+        return tuple(Piece(row[0], row[1:]) for row in zip(encoded.tokens[start:stop], *columns, strict=True))
 
     def _sentences(self, text: str, max_words: int | None) -> list[list[str]]:
         return _leading(map(self.language.split, self.language.sentences(text)), max_words)

@@ -1,6 +1,6 @@
 """Beam search over tokens and their factors."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -21,8 +21,10 @@ _SPARE_PROPOSALS = 4
 #: Each surviving token tries this many values of the first factor, so that agreement can be decided later.
 _TAG_CHOICES = 2
 _MOST_PIECES_PER_WORD = 8
-#: Looking for finished articles waits for the device, so it is not done at every step.
-_CHECK_EVERY = 2
+#: Looking for finished articles makes the host wait for a GPU, so there it is not done at every step.
+_CHECK_EVERY = 4
+#: Finished articles leave the batch once they are one in this many, as the rest must be copied.
+_WORTH_DROPPING = 6
 _BLOCK = 64
 _DEAD = -torch.inf
 
@@ -53,9 +55,9 @@ class _Proposals(NamedTuple):
 
 @torch.inference_mode()
 def beam_search(
-    network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings
+    network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings, wanted: int = 1
 ) -> list[list[Hypothesis]]:
-    """The hypotheses of each article, the best first."""
+    """The hypotheses of each article, the best first. The search goes on until `wanted` have finished."""
     memory = network.encode(source)
     batch, device = len(source.ids), source.ids.device
     starts_word = has(lexicon.source_traits, Trait.WORD) & ~has(lexicon.source_traits, Trait.CONTINUES)
@@ -91,9 +93,8 @@ def beam_search(
         scores, chosen = proposals.scores.masked_fill(~allowed, _DEAD).flatten(1).topk(settings.beam)
         parents = chosen // allowed.shape[2]
         tokens = proposals.tokens.flatten(1).gather(1, chosen)
-        heads, origin = network.factors(
-            *_pick((output, steps.log_attention), parents), tokens[..., None], memory
-        )
+        output, log_attention = _pick((output, steps.log_attention), parents)
+        heads, origin = network.factors(output, log_attention, tokens[..., None], memory)
         scores, survivors, piece = _inflect(scores, tokens, heads, origin[:, :, 0], articles, lexicon)
 
         chosen, parents = chosen.gather(1, survivors), parents.gather(1, survivors)
@@ -102,16 +103,19 @@ def beam_search(
         pieces, history = _pick((beam.pieces, beam.history), parents)
         history = constraints.remember(history, progress.key, has(traits, Trait.CONTINUES))
         beam = _Beam(scores, torch.cat([pieces, piece[:, :, None]], 2), history)
-        endings = endings.settle(scores[:, 0] / step**settings.length_penalty, settings.beam)
+        endings = endings.settle(scores[:, 0] / step**settings.length_penalty, wanted)
 
-        if step % _CHECK_EVERY == 0:
+        if step % _CHECK_EVERY == 0 or device.type == "cpu":
             done = endings.closed | (step == last_step)
-            finished = articles.number[done].tolist()
-            if finished:
-                results.update(zip(finished, _rows(endings, done).hypotheses(), strict=True))
-                if len(results) == batch:
+            finished, going = done.nonzero()[:, 0], (~done).nonzero()[:, 0]
+            if _WORTH_DROPPING * len(finished) >= len(done):
+                results.update(
+                    zip(
+                        articles.number[finished].tolist(), _rows(endings, finished).hypotheses(), strict=True
+                    )
+                )
+                if not len(going):
                     break
-                going = (~done).nonzero()[:, 0]
                 memory, articles, state = _rows(memory, going), _rows(articles, going), _rows(state, going)
                 progress, beam, endings = _rows(progress, going), _rows(beam, going), _rows(endings, going)
     return [results[number] for number in range(batch)]
@@ -179,11 +183,12 @@ def _inflect(
     return scores, survivors, torch.stack([token, tags.flatten(1).gather(1, chosen), *rest], -1)
 
 
-def _pick(parts: Iterable[Tensor], hypotheses: Tensor) -> list[Tensor]:
+def _pick(parts: Sequence[Tensor], hypotheses: Tensor) -> list[Tensor]:
     """Of each [B, K, ...], the entries of `hypotheses`, [B, K']."""
     articles = torch.arange(len(hypotheses), device=hypotheses.device)[:, None]
-    return [part[articles, hypotheses] for part in parts]
+    rows = (articles * parts[0].shape[1] + hypotheses).flatten()
+    return [part.flatten(0, 1).index_select(0, rows).unflatten(0, hypotheses.shape) for part in parts]
 
 
 def _rows(parts: Parts, rows: Tensor) -> Parts:
-    return type(parts)(*(part[rows] for part in parts))
+    return type(parts)(*(part.index_select(0, rows) for part in parts))

@@ -1,6 +1,6 @@
 """What a hypothesis may do next: length, repeats, brackets, and how it may end."""
 
-from enum import IntFlag
+from enum import IntEnum
 from typing import NamedTuple
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 from morphsum.settings import SearchSettings
 
 
-class Trait(IntFlag):
+class Trait(IntEnum):
     """What the search must know of a token. Two more fields give the kinds of bracket it opens and closes."""
 
     CONTINUES = 1
@@ -52,12 +52,12 @@ class Progress(NamedTuple):
 
 
 def has(traits: Tensor, trait: Trait) -> Tensor:
-    return traits.bitwise_and(int(trait)).bool()
+    return traits.bitwise_and(trait).bool()
 
 
 def begin(batch: int, device: torch.device) -> Progress:
     zeros = torch.zeros((batch, 1), dtype=torch.long, device=device)
-    return Progress(zeros, zeros, zeros, zeros + int(Trait.CANNOT_END), zeros, zeros.bool())
+    return Progress(zeros, zeros, zeros, zeros + Trait.CANNOT_END, zeros, zeros.bool())
 
 
 def advance(
@@ -73,7 +73,7 @@ def advance(
     longer = torch.where(has(traits, Trait.FLEXION), was.key, (was.key * _HASH_BASE + tokens) % _HASH_MODULUS)
     key = torch.where(continues, longer, tokens)
     # A word of several pieces is a content word, whatever its first piece was.
-    word_traits = torch.where(continues, int(Trait.WORD | Trait.CONTENT), traits)
+    word_traits = torch.where(continues, Trait.WORD | Trait.CONTENT, traits)
     content = has(word_traits, Trait.CONTENT)
 
     opens, closes = (traits >> OPENS) % KINDS, (traits >> CLOSES) % KINDS
@@ -81,27 +81,24 @@ def advance(
     opening = (opens > 0) & ~closing
     brackets = torch.where(opening, was.brackets * KINDS + opens, was.brackets)
     brackets = torch.where(closing, was.brackets // KINDS, brackets)
-    word_traits = torch.where(opening, word_traits | int(Trait.CANNOT_END), word_traits)
+    word_traits = torch.where(opening, word_traits | Trait.CANNOT_END, word_traits)
 
     repeated = _repeats(history, key, continues, content, settings.block_repeats) & ~closing
     words = was.words + (is_word & ~continues)
+    promises_word = has(word_traits, Trait.CANNOT_END) & ~is_word
     idle = torch.where(content, 0, was.idle + 1)
     refused = (
         (repeated if eager else was.repeated & ~continues)
-        | (words > settings.max_words)
+        | (words + promises_word > settings.max_words)
         | (idle > _LONGEST_IDLE)
         | (continues & ~has(was.traits, Trait.WORD))
-        | (has(traits, Trait.FLEXION) & ~_ends_with_stem(was))
+        | has(traits & was.traits, Trait.FLEXION)
         | ((closes > 0) & ~closing & ~opening)
         | (closing & has(was.traits, Trait.CANNOT_END))
         | (opening & (was.brackets >= _DEEPEST))
     )
-    word_traits = word_traits | (traits & int(Trait.FLEXION))
+    word_traits = word_traits | (traits & Trait.FLEXION)
     return Progress(words, idle, brackets, word_traits, key, repeated), ~refused
-
-
-def _ends_with_stem(progress: Progress) -> Tensor:
-    return ~has(progress.traits, Trait.FLEXION)
 
 
 def _repeats(history: Tensor, key: Tensor, continues: Tensor, content: Tensor, run: int) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from morphsum.ids.arrays import PAD
+from morphsum.ids.arrays import PAD, Array
 
 _TIER_GAP = 1e4
 
@@ -25,9 +25,9 @@ class Tier(IntEnum):
 class Hypothesis(NamedTuple):
     #: The log-probability of the tokens, their factors and the end, over the length penalty.
     score: float
-    tier: Tier
+    tier: int
     #: For each piece: its token, its factors, and the source position that it was copied from or -1.
-    pieces: list[list[int]]
+    pieces: Array
 
 
 class Endings(NamedTuple):
@@ -52,17 +52,18 @@ class Endings(NamedTuple):
         return type(self)(scores[best], tiers[best], torch.cat([longer, pieces], 1)[best], self.closed)
 
     def settle(self, best_live: Tensor, wanted: int) -> Self:
-        """Close the articles that have `wanted` finished hypotheses and no better live one, or none alive."""
-        enough = (self.tiers[:, wanted - 1] == Tier.FINISHED) & (self.scores[:, 0] >= best_live)
-        return self._replace(closed=self.closed | enough | best_live.isinf())
+        """Close the articles that have no live hypothesis, or `wanted` finished ones that are better."""
+        beaten = (self.tiers[:, wanted - 1] == Tier.FINISHED) & (self.scores[:, wanted - 1] >= best_live)
+        return self._replace(closed=self.closed | beaten | best_live.isinf())
 
     def hypotheses(self) -> list[list[Hypothesis]]:
-        rows = zip(self.scores.tolist(), self.tiers.tolist(), self.pieces[:, :, 1:].tolist(), strict=True)
+        pieces = self.pieces[:, :, 1:].cpu().numpy()
+        lengths = (pieces[..., 0] != PAD).sum(-1).tolist()
         return [
             [
-                Hypothesis(score, Tier(tier), [piece for piece in pieces if piece[0] != PAD])
-                for score, tier, pieces in zip(*row, strict=True)
+                Hypothesis(score, tier, padded[:length])
+                for score, tier, padded, length in zip(*row, strict=True)
                 if tier != Tier.NONE
             ]
-            for row in rows
+            for row in zip(self.scores.tolist(), self.tiers.tolist(), pieces, lengths, strict=True)
         ]

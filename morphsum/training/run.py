@@ -18,9 +18,8 @@ from morphsum.data import Data, Pair, read_pairs
 from morphsum.data.reading import validation_split
 from morphsum.errors import DataError, ModelError, SettingsError
 from morphsum.folder import CONFIG, WEIGHTS, Model, load_config, reading, save_config, save_model
-from morphsum.generation.headliner import Headliner
+from morphsum.generation.headliner import Headliner, best_text
 from morphsum.generation.pipeline import Pipeline, pipeline
-from morphsum.generation.surface import join
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.languages import Language
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
@@ -102,7 +101,7 @@ def train(
     gpus = [hardware.device] if hardware.device.type == "cuda" else []
     with torch.random.fork_rng(gpus):
         model, frozen = _new_model(prep, settings, vocabulary)
-        trainer = Trainer(model.network, corpus, settings.training, hardware, frozen)
+        trainer = Trainer(copy.deepcopy(model.network), corpus, settings.training, hardware, frozen)
         with _locked(folder):
             if resuming:
                 with reading(folder / CHECKPOINT):
@@ -112,9 +111,9 @@ def train(
                 for stale in (CONFIG, CHECKPOINT):
                     (folder / stale).unlink(missing_ok=True)
                 save_config(folder / CHECKPOINT.parent, prep, settings)
-            judge = _Judge(model._replace(network=copy.deepcopy(trainer.average)), hardware, held, folder)
+            judge = _Judge(model, hardware, held, folder)
             Loop(trainer, settings.budget, folder, key, judge.validate, judge.keep, progress).run(best)
-    return pipeline(folder, device=device)
+    return pipeline(folder, device=device, precision=precision)
 
 
 def _check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:
@@ -195,7 +194,7 @@ def _new_model(prep: Preprocessor, settings: Settings, vocabulary: Vocabulary) -
 
 
 class _Judge:
-    """Validates and saves weights, in a network of its own."""
+    """Validates and saves weights, apart from the network that is being trained."""
 
     def __init__(self, model: Model, hardware: Hardware, held: Sequence[Pair], folder: Path) -> None:
         self._model, self._folder = model, folder
@@ -204,10 +203,9 @@ class _Judge:
         self._references = [pair.target for pair in held]
 
     def validate(self, network: PointerGenerator) -> dict[str, float]:
-        self._model.network.load_state_dict(network.state_dict())
+        self._headliner.network.load_state_dict(network.state_dict())
         found = self._headliner.search(self._articles, self._model.settings.search)
-        outputs = [join(best.words) if (best := next(results, None)) else None for results in found]
-        scores = rouge(outputs, self._references, self._model.preprocessor.language)
+        scores = rouge(map(best_text, found), self._references, self._model.preprocessor.language)
         return {name: scores[name] for name in METRICS}
 
     def keep(self, weights: Mapping[str, Tensor]) -> None:

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from morphsum.ids.arrays import Corpus
+from morphsum.memory import keep_freed_memory
 from morphsum.model.batch import source_batch, target_batch
-from morphsum.model.hardware import Hardware, keep_freed_memory
+from morphsum.model.hardware import Hardware
 from morphsum.model.network import PointerGenerator
 from morphsum.settings import TrainingSettings
 from morphsum.training.batches import Batches
@@ -55,9 +56,7 @@ class Trainer:
         # Dividing by the batch's own length would favour short headlines, which are batched together.
         means = torch.stack(losses).sum(1) / self._pieces_per_batch
         tokens, factors, coverage, selection = means
-        loss = (
-            tokens + factors + settings.coverage_weight * coverage + settings.selection_weight * selection
-        )  # (12)
+        loss = tokens + factors + settings.coverage_weight * coverage + selection  # (12)
 
         self.optimizer.zero_grad()
         loss.backward()

@@ -69,7 +69,10 @@ def test_a_bad_row_keeps_its_place_and_fails_the_run(run, corpus, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("generate {news}", "has no column 'text'. Its columns are 'id', 'body', 'headline'. Pass --text-column body."),
+        (
+            "generate {news}",
+            "has no column 'text'. Its columns are 'id', 'body', 'headline'. Pass --text-column body.",
+        ),
         ("generate {news} --text-column body --output {news}", "is also an input"),
         ("generate {news}.gone.txt", "gone.txt"),
         ("generate {news} --model nowhere", "There is no model 'nowhere'"),
@@ -92,7 +95,16 @@ def test_bad_input_gets_its_cause_and_loses_nothing(run, news, arguments, messag
 def training(examples, tiny, tmp_path):
     config = tmp_path / "tiny.toml"
     config.write_text("".join(f"{key} = {value}\n" for key, value in tiny.items()))
-    return ["train", examples / "corpus.jsonl", "--language", "ru", "--output", tmp_path / "m", "--config", config]
+    return [
+        "train",
+        examples / "corpus.jsonl",
+        "--language",
+        "ru",
+        "--output",
+        tmp_path / "m",
+        "--config",
+        config,
+    ]
 
 
 def test_options_override_the_config_file(run, training, tmp_path):
@@ -104,9 +116,21 @@ def test_options_override_the_config_file(run, training, tmp_path):
 
 
 def test_ctrl_c_saves_a_checkpoint_and_a_second_run_cannot_share_the_folder(run, training):
-    command = [sys.executable, "-m", "morphsum", *training, "--set", "validate_every=5", "--set", "patience=9999"]
+    command = [
+        sys.executable,
+        "-m",
+        "morphsum",
+        *training,
+        "--set",
+        "validate_every=5",
+        "--set",
+        "patience=9999",
+    ]
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             next(line for line in process.stderr if "ROUGE" in line)

@@ -77,12 +77,33 @@ def test_context_settles_the_case(ru, text, grammemes):
 
 @pytest.mark.parametrize(
     "phrase",
-    "во второй, в первой, во Франции, во Вьетнаме, в Венгрии, об итогах, о Европе, об МВД, о МИДе, обо мне, "
-    "об 11, о 110, со мной, со студентами, с судом, со всеми, ко второму, к врачу, передо мной".split(", "),
+    [
+        "во второй",
+        "в первой",
+        "во Франции",
+        "во Вьетнаме",
+        "в Венгрии",
+        "об итогах",
+        "о Европе",
+        "об МВД",
+        "о МИДе",
+        "обо мне",
+        "об 11",
+        "о 110",
+        "со мной",
+        "со студентами",
+        "с судом",
+        "со всеми",
+        "ко второму",
+        "к врачу",
+        "передо мной",
+    ],
 )
 def test_a_preposition_suits_the_next_word(ru, phrase):
     preposition, following = phrase.split()
-    short = {"во": "в", "об": "о", "обо": "о", "со": "с", "ко": "к", "передо": "перед"}.get(preposition, preposition)
+    short = {"во": "в", "об": "о", "обо": "о", "со": "с", "ко": "к", "передо": "перед"}.get(
+        preposition, preposition
+    )
     assert ru.fit_to_next(short, following) == ru.fit_to_next(preposition, following) == preposition
 
 

@@ -14,7 +14,7 @@ VARIANTS = [
     {"encoder_layers": 3, "decoder_layers": 3, "input_feeding": True},
     {"attention": "additive", "input_feeding": True, "coverage_from": 0, "selective_read": False},
     {"coverage_from": 0, "features_at": "output"},
-    {"heads": "independent", "tie_output": False},
+    {"heads": "independent", "tie_output": False, "own_pointer": False, "selection": False},
 ]
 variants = pytest.mark.parametrize("changes", VARIANTS, ids=lambda changes: "-".join(changes) or "default")
 
@@ -65,7 +65,9 @@ def test_every_weight_gets_a_gradient(network, batch, changes):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
-@pytest.mark.parametrize(("logit", "gold"), [(100.0, 41), (-100.0, 11)], ids=["only-copyable", "only-generable"])
+@pytest.mark.parametrize(
+    ("logit", "gold"), [(100.0, 41), (-100.0, 11)], ids=["only-copyable", "only-generable"]
+)
 def test_a_saturated_gate_gives_finite_losses_and_gradients(network, batch, dtype, logit, gold):
     model = network(cell="gru").to(dtype)
     model.generator.gate.weight.data.zero_()
@@ -102,7 +104,9 @@ def test_coverage_starts_with_no_jump_and_then_changes_the_attention(network, ba
 def test_the_origin_of_a_token_is_the_attention_over_its_own_positions():
     attention = torch.tensor([[0.1, 0.6, 0.3], [0.1, 0.6, 0.3]])
     holds = torch.tensor([[True, False, True], [False, False, False]])
-    torch.testing.assert_close(where_copied(attention.log(), holds), torch.tensor([[0.25, 0, 0.75], [0, 0, 0]]))
+    torch.testing.assert_close(
+        where_copied(attention.log(), holds), torch.tensor([[0.25, 0, 0.75], [0, 0, 0]])
+    )
 
 
 @pytest.mark.parametrize(("heads", "depends"), [("conditioned", True), ("independent", False)])
@@ -112,5 +116,7 @@ def test_only_conditioned_heads_depend_on_the_chosen_token(network, batch, heads
     source, target = batch(SOURCES[:1], TARGETS[:1])
     memory = model.encode(source)
     output, steps, _ = model.decode(target[:, None, :1], memory, model.decoder.start(memory), False)
-    one, other = (model.factors(output, steps.log_attention, torch.tensor([[[t]]]), memory)[0] for t in (5, 6))
+    one, other = (
+        model.factors(output, steps.log_attention, torch.tensor([[[t]]]), memory)[0] for t in (5, 6)
+    )
     assert torch.equal(one[0], other[0]) != depends

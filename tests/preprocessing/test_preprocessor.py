@@ -25,7 +25,9 @@ AWKWARD = [
 
 @pytest.fixture(scope="module", params=ENCODINGS)
 def prep(request, corpus):
-    return morphsum.preprocessor("ru", request.param, ["salience", "grammemes"]).fit(r["text"] for r in corpus)
+    return morphsum.preprocessor("ru", request.param, ["salience", "grammemes"]).fit(
+        r["text"] for r in corpus
+    )
 
 
 @pytest.mark.parametrize("text", AWKWARD)
@@ -114,7 +116,9 @@ def test_the_default_encoding_is_the_best_supported(language, encoding):
 
 
 def test_wrong_choices_name_the_cause():
-    with pytest.raises(PluginError, match="'lemma' needs a language that can analyse and inflect, and 'en' cannot"):
+    with pytest.raises(
+        PluginError, match="'lemma' needs a language that can analyse and inflect, and 'en' cannot"
+    ):
         morphsum.preprocessor("en", "lemma")
     with pytest.raises(SettingsError, match="colour"):
         morphsum.preprocessor("ru", "bpe", options={"bpe": {"colour": 1}})

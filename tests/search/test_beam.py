@@ -47,7 +47,7 @@ def test_every_hypothesis_has_its_forced_score_so_factors_follow_their_beam(pipe
     for text in texts:
         source, _ = _inputs(pipe, [text])
         for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0)[0]:
-            target = torch.tensor([[*(piece[:-1] for piece in pieces), [END] * (len(pieces[0]) - 1)]])
+            target = torch.tensor([[*pieces[:, :-1].tolist(), [END] * (len(pieces[0]) - 1)]])
             losses = network(source, target, network.covers)
             assert score == pytest.approx(-(losses.tokens + losses.factors).item(), abs=1e-3)
             copied_unknown += (target[..., 0] >= network.sizes.tokens).sum()
@@ -79,8 +79,12 @@ def _greedy(network, source, lexicon):
         if slot == END:
             break
         token = slot if slot < network.sizes.outputs else int(memory.tokens[0, slot - network.sizes.outputs])
-        (first, *rest), origin = network.factors(output, steps.log_attention, torch.tensor([[[token]]]), memory)
-        paradigm = lexicon.source_paradigms[0, origin.argmax()] if origin.any() else lexicon.output_paradigms[token]
+        (first, *rest), origin = network.factors(
+            output, steps.log_attention, torch.tensor([[[token]]]), memory
+        )
+        paradigm = (
+            lexicon.source_paradigms[0, origin.argmax()] if origin.any() else lexicon.output_paradigms[token]
+        )
         tag = first.flatten().masked_fill(~lexicon.paradigms[paradigm], -torch.inf).argmax()
         pieces.append([token, int(tag), *(int(head.argmax()) for head in rest)])
     return pieces[1:]
@@ -91,7 +95,7 @@ def test_a_beam_of_one_is_greedy(headline, corpus):
         [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0)[0]
         assert best.tier == Tier.FINISHED
         greedy = _greedy(headline.model.network, *_inputs(headline, [row["text"]]))
-        assert [piece[:-1] for piece in best.pieces] == greedy
+        assert best.pieces[:, :-1].tolist() == greedy
 
 
 def test_the_unknown_token_is_never_written_even_when_it_is_the_likeliest(train, texts):

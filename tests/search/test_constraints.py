@@ -26,11 +26,15 @@ def _follow(text, subwords=False, **changes):
     for token in tokens:
         number = torch.tensor([[[10 + tokens.index(token)]]])
         traits = torch.tensor([[[int(TRAITS.get(token, TRAITS.get(token[0] * (token[0] in "+~"), 6)))]]])
-        after, allowed = constraints.advance(progress, history, number, traits, SearchSettings(**changes), not subwords)
+        after, allowed = constraints.advance(
+            progress, history, number, traits, SearchSettings(**changes), not subwords
+        )
         if not allowed:
             return None
         progress = constraints.Progress(*(part[..., 0] for part in after))
-        history = constraints.remember(history, progress.key, constraints.has(traits[..., 0], Trait.CONTINUES))
+        history = constraints.remember(
+            history, progress.key, constraints.has(traits[..., 0], Trait.CONTINUES)
+        )
     return progress
 
 

@@ -36,7 +36,7 @@ def _towns(count, seed):
 
 @pytest.mark.parametrize("encoding", ["word", "stem", "lemma"])
 def test_a_model_learns_to_inflect_and_to_copy_unseen_words(train, encoding):
-    pipe = train(_towns(300, seed=0), encoding=encoding, max_steps=100)
+    pipe = train(_towns(300, seed=0), encoding=encoding, max_steps=100, token_dropout=0.0)
     unseen = list(_towns(20, seed=1))
     assert pipe(row["text"] for row in unseen) == [row["title"] for row in unseen]
 
@@ -53,7 +53,7 @@ def test_a_model_learns_to_inflect_and_to_copy_unseen_words(train, encoding):
 def test_a_saved_model_writes_what_the_trained_one_does(train, articles, tmp_path, options):
     headlines = train(output=tmp_path, **options)(articles)
     assert all(headlines)
-    assert morphsum.pipeline(tmp_path, device="cpu")(articles) == headlines
+    assert morphsum.pipeline(tmp_path, device="cpu", precision="fp32")(articles) == headlines
     assert {"step", "rouge1"} <= _metrics(tmp_path)[-1].keys()
 
 
@@ -137,7 +137,9 @@ def test_pretrained_vectors(train, tmp_path, header, frozen):
     path = tmp_path / "vectors.txt.gz"
     path.write_bytes(gzip.compress(f"{header}В 1 2 3 4\n. . . 9 9 9 9\nгород 0.5 0 0 -1 \n".encode()))
     model = train(vectors=str(path), freeze_vectors=frozen).model
-    rows = model.network.embeddings.table.weight[[model.vocabulary.token_ids[w, False] for w in ("в", "город")]]
+    rows = model.network.embeddings.table.weight[
+        [model.vocabulary.token_ids[w, False] for w in ("в", "город")]
+    ]
     expected = torch.tensor([[1, 2, 3, 4], [0.5, 0, 0, -1]])
     assert torch.allclose(rows, expected, atol=0.2)
     assert torch.equal(rows, expected) == frozen
@@ -166,7 +168,9 @@ def test_a_dataset_dict_brings_its_own_validation_split(train, corpus, caplog):
 
 def test_retold_stories_do_not_leak_from_the_held_out_rows(corpus):
     pairs = [Pair(row["text"], row["title"]) for row in corpus]
-    retold = [Pair("Как сообщает газета, " + text, f"Срочно {number}") for number, (text, _) in enumerate(pairs)]
+    retold = [
+        Pair("Как сообщает газета, " + text, f"Срочно {number}") for number, (text, _) in enumerate(pairs)
+    ]
     kept, held = hold_out(pairs + retold, seed=0)
     assert len(held) == 12
     assert len(kept) >= 200

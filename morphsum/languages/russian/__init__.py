@@ -47,8 +47,8 @@ class Russian(Language):
         return Dictionary("ru", self.fold)
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
-        readings = names.resolve(words, [self._readings(word) for word in words], self.fold)
-        return [Analysis(reading.lemma, reading.form.tag) for reading in agreement.choose(readings)]
+        readings = names.resolve(words, list(map(self._readings, words)), self.fold)
+        return [reading.analysis for reading in agreement.choose(readings)]
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         return self._dictionary.inflect(self.fold(self.lower(lemma)), tag)

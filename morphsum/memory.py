@@ -1,0 +1,33 @@
+"""Two costs of memory management that would otherwise rival the arithmetic."""
+
+import ctypes
+import gc
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_REUSED_BYTES = 2**30
+
+
+def keep_freed_memory() -> None:
+    """Tell glibc to reuse large freed blocks, for the rest of the process.
+
+    By default it returns them to the kernel, and every training step has to fault them in again.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, _REUSED_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, _REUSED_BYTES)
+
+
+@contextmanager
+def no_garbage_collection() -> Iterator[None]:
+    """Encoding makes many small objects and no cycles. Each full collection would scan all of torch too."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
