@@ -1,6 +1,6 @@
 """Tells the search, in tensors, what the language knows about each token."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -11,12 +11,15 @@ from morphsum.encodings import Piece
 from morphsum.ids.arrays import RESERVED, Array, Sequences
 from morphsum.ids.vocabulary import Vocabulary, column_of, paradigm_ids, tokens_of
 from morphsum.model.batch import to_tensor
-from morphsum.preprocessing.encoded import Encoded
+from morphsum.preprocessing.encoded import SPACED, SPACING, Encoded
 from morphsum.preprocessing.preprocessor import Preprocessor
-from morphsum.search.constraints import CLOSES, OPENS, Lexicon, Trait
+from morphsum.search.constraints import CLOSES, FIRST_QUOTE, OPENS, Lexicon, Trait
 
-#: Each opening bracket, with its closing one.
-BRACKETS = {"«": "»", "(": ")", "[": "]", '"': '"', "„": "“", "“": "”"}
+#: Each opening bracket, with its closing one, in the order of their kinds.
+BRACKETS = {"(": ")", "[": "]", "«": "»", '"': '"', "„": "“", "“": "”"}
+_OPENING_QUOTES = frozenset(list(BRACKETS)[FIRST_QUOTE - 1 :])
+_CLOSING_QUOTES = frozenset(BRACKETS[quote] for quote in _OPENING_QUOTES)
+_QUOTES = _OPENING_QUOTES | _CLOSING_QUOTES
 _CANNOT_END = frozenset(",:;-–—/\\|&=№$€£#@*<")
 
 
@@ -48,7 +51,7 @@ class LexiconMaker:
 
         return Lexicon(
             output_traits=self._output_traits,
-            source_traits=padded(traits),
+            source_traits=padded(traits) | padded(list(chain(*map(_quoted, articles)))) * Trait.QUOTED,
             output_paradigms=self._output_paradigms,
             source_paradigms=padded(list(map(numbers.__getitem__, masks))),
             paradigms=torch.from_numpy(table).view(-1, self._values).to(self._device),
@@ -74,6 +77,18 @@ class LexiconMaker:
         mask: Array = np.zeros(self._values, bool)
         mask[list(ids) or slice(RESERVED, None)] = True
         return mask.tobytes()
+
+
+def _quoted(article: Encoded) -> Iterator[bool]:
+    """Whether each piece is within quotation marks. A mark that could go either way opens after a space."""
+    depth = 0
+    for token, spacing in zip(article.tokens, article.factors[SPACING], strict=True):
+        if token in _QUOTES:
+            opens = token in _OPENING_QUOTES and (
+                token not in _CLOSING_QUOTES or spacing == SPACED or not depth
+            )
+            depth = max(depth + (1 if opens else -1), 0)
+        yield depth > 0
 
 
 def _kind(text: str, brackets: list[str]) -> int:

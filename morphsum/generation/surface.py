@@ -90,6 +90,8 @@ class Surface:
         own = self._article.factors[CASE][self._ranges[source][0]]
         if own == casing.LOWER or not self._cased:
             return predicted
+        if own == casing.TITLE and self._plain(self._article.words[source]) in self._language.function_words:
+            return predicted
         if own != casing.TITLE or not self._opens_sentence(source):
             return own
         first = self._prep.pieces(self._article, *self._ranges[source])[0]

@@ -38,6 +38,7 @@ class _Articles(NamedTuple):
     slots: Tensor  # [B, S]
     traits: Tensor  # [B, S]
     paradigms: Tensor  # [B, S]
+    quoted: Tensor  # [B, S], the tokens within quotation marks, and PAD elsewhere
     min_words: Tensor  # [B, 1]
 
 
@@ -53,72 +54,88 @@ class _Proposals(NamedTuple):
     traits: Tensor  # [B, K, C]
 
 
+class _Search(NamedTuple):
+    """Everything that has a row for each article still being searched."""
+
+    memory: Memory
+    articles: _Articles
+    state: State
+    progress: Progress
+    beam: _Beam
+    endings: Endings
+
+
 @torch.inference_mode()
 def beam_search(
     network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings, wanted: int = 1
 ) -> list[list[Hypothesis]]:
     """The hypotheses of each article, the best first. The search goes on until `wanted` have finished."""
-    memory = network.encode(source)
-    batch, device = len(source.ids), source.ids.device
-    starts_word = has(lexicon.source_traits, Trait.WORD) & ~has(lexicon.source_traits, Trait.CONTINUES)
-    articles = _Articles(
-        torch.arange(batch, device=device),
-        network.generator.slots(memory.tokens),
-        lexicon.source_traits,
-        lexicon.source_paradigms,
-        starts_word.sum(1, keepdim=True).clamp(max=settings.min_words),
-    )
-    state, progress = network.decoder.start(memory), constraints.begin(batch, device)
-    pieces = torch.full((batch, 1, 1, 2 + len(network.sizes.factors)), START, device=device)
-    beam = _Beam(torch.zeros((batch, 1), device=device), pieces, torch.zeros_like(pieces[..., 0]))
-    endings = Endings.none(pieces, 2 * settings.beam)
+    search = _begin(network, source, lexicon, settings)
     results: dict[int, list[Hypothesis]] = {}
     last_step = _MOST_PIECES_PER_WORD * (settings.max_words + 1)
     for step in range(1, last_step + 1):
-        output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, network.covers)
-        probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
-        ended = beam.scores + probabilities[..., END].log()
-        proposals = _propose(probabilities, beam, memory, articles, lexicon, settings.beam + _SPARE_PROPOSALS)
-        tiers = _tiers(ended, proposals, progress, articles, settings.beam)
-        endings = endings.add(ended / step**settings.length_penalty, tiers, beam.pieces)
+        search = _step(network, search, lexicon, settings, wanted)
+        if step % _CHECK_EVERY and source.ids.is_cuda:
+            continue
+        done = search.endings.closed | (step == last_step)
+        finished, going = done.nonzero()[:, 0], (~done).nonzero()[:, 0]
+        if _WORTH_DROPPING * len(finished) >= len(done):
+            numbers = search.articles.number[finished].tolist()
+            results.update(zip(numbers, _rows(search.endings, finished).hypotheses(), strict=True))
+            if not len(going):
+                break
+            search = _rows(search, going)
+    return [results[number] for number in range(len(source.ids))]
 
-        after, allowed = constraints.advance(
-            progress,
-            beam.history,
-            proposals.tokens,
-            proposals.traits,
-            settings,
-            lexicon.first_piece_names_word,
-        )
-        scores, chosen = proposals.scores.masked_fill(~allowed, _DEAD).flatten(1).topk(settings.beam)
-        parents = chosen // allowed.shape[2]
-        tokens = proposals.tokens.flatten(1).gather(1, chosen)
-        output, log_attention = _pick((output, steps.log_attention), parents)
-        heads, origin = network.factors(output, log_attention, tokens[..., None], memory)
-        scores, survivors, piece = _inflect(scores, tokens, heads, origin[:, :, 0], articles, lexicon)
 
-        chosen, parents = chosen.gather(1, survivors), parents.gather(1, survivors)
-        *fields, traits = (part.flatten(1).gather(1, chosen) for part in (*after, proposals.traits))
-        progress, state = Progress(*fields), State(*_pick(state, parents))
-        pieces, history = _pick((beam.pieces, beam.history), parents)
-        history = constraints.remember(history, progress.key, has(traits, Trait.CONTINUES))
-        beam = _Beam(scores, torch.cat([pieces, piece[:, :, None]], 2), history)
-        endings = endings.settle(scores[:, 0] / step**settings.length_penalty, wanted)
+def _begin(network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings) -> _Search:
+    memory, traits = network.encode(source), lexicon.source_traits
+    batch, device = len(source.ids), source.ids.device
+    words = (has(traits, Trait.WORD) & ~has(traits, Trait.CONTINUES)).sum(1, keepdim=True)
+    articles = _Articles(
+        number=torch.arange(batch, device=device),
+        slots=network.generator.slots(memory.tokens),
+        traits=traits,
+        paradigms=lexicon.source_paradigms,
+        quoted=memory.tokens * has(traits, Trait.QUOTED),
+        min_words=words.clamp(max=settings.min_words),
+    )
+    pieces = torch.full((batch, 1, 1, 2 + len(network.sizes.factors)), START, device=device)
+    beam = _Beam(torch.zeros((batch, 1), device=device), pieces, torch.zeros_like(pieces[..., 0]))
+    state, progress = network.decoder.start(memory), constraints.begin(batch, device)
+    return _Search(memory, articles, state, progress, beam, Endings.none(pieces, 2 * settings.beam))
 
-        if step % _CHECK_EVERY == 0 or device.type == "cpu":
-            done = endings.closed | (step == last_step)
-            finished, going = done.nonzero()[:, 0], (~done).nonzero()[:, 0]
-            if _WORTH_DROPPING * len(finished) >= len(done):
-                results.update(
-                    zip(
-                        articles.number[finished].tolist(), _rows(endings, finished).hypotheses(), strict=True
-                    )
-                )
-                if not len(going):
-                    break
-                memory, articles, state = _rows(memory, going), _rows(articles, going), _rows(state, going)
-                progress, beam, endings = _rows(progress, going), _rows(beam, going), _rows(endings, going)
-    return [results[number] for number in range(batch)]
+
+def _step(
+    network: PointerGenerator, search: _Search, lexicon: Lexicon, settings: SearchSettings, wanted: int
+) -> _Search:
+    """End or extend each hypothesis. Nothing here waits for the device."""
+    memory, articles, state, progress, beam, endings = search
+    penalty = beam.pieces.shape[2] ** settings.length_penalty
+    output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, network.covers)
+    probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
+    ended = beam.scores + probabilities[..., END].log()
+    proposals = _propose(probabilities, beam, memory, articles, lexicon, settings.beam + _SPARE_PROPOSALS)
+    tiers = _tiers(ended, proposals, progress, articles, settings.beam)
+    endings = endings.add(ended / penalty, tiers, beam.pieces)
+
+    eager = lexicon.first_piece_names_word
+    after, allowed = constraints.advance(
+        progress, beam.history, proposals.tokens, proposals.traits, settings, eager
+    )
+    scores, chosen = proposals.scores.masked_fill(~allowed, _DEAD).flatten(1).topk(settings.beam)
+    parents, tokens = chosen // allowed.shape[2], proposals.tokens.flatten(1).gather(1, chosen)
+    output, log_attention = _pick((output, steps.log_attention), parents)
+    heads, origin = network.factors(output, log_attention, tokens[..., None], memory)
+    scores, survivors, piece = _inflect(scores, tokens, heads, origin[:, :, 0], articles, lexicon)
+
+    chosen, parents = chosen.gather(1, survivors), parents.gather(1, survivors)
+    *fields, traits = (part.flatten(1).gather(1, chosen) for part in (*after, proposals.traits))
+    progress, state = Progress(*fields), State(*_pick(state, parents))
+    pieces, history = _pick((beam.pieces, beam.history), parents)
+    history = constraints.remember(history, progress.key, has(traits, Trait.CONTINUES))
+    beam = _Beam(scores, torch.cat([pieces, piece[:, :, None]], 2), history)
+    return _Search(memory, articles, state, progress, beam, endings.settle(scores[:, 0] / penalty, wanted))
 
 
 def _propose(
@@ -132,11 +149,14 @@ def _propose(
     tokens = torch.where(copied, memory.tokens.gather(1, position).view_as(slots), slots)
     traits = lexicon.output_traits[slots.clamp(max=outputs - 1)]
     traits = torch.where(copied, articles.traits.gather(1, position).view_as(slots), traits)
-    return _Proposals(beam.scores[..., None] + best.log(), tokens, traits)
+    # Signs may stand in a quotation if the article has any.
+    quoted = (tokens[..., None] == articles.quoted[:, None, None]).any(-1)
+    quoted |= ~has(traits, Trait.WORD) & articles.quoted.any(1)[:, None, None]
+    return _Proposals(beam.scores[..., None] + best.log(), tokens, traits | quoted * Trait.QUOTED)
 
 
 def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of probabilities, several times faster: the best values lie in the blocks with the best maxima."""
+    """`topk` of probabilities, but faster: the best values lie in the blocks with the best maxima."""
     whole = values.shape[-1] // _BLOCK
     if whole < 2 * count:
         padded = functional.pad(values, (0, count))
@@ -191,4 +211,5 @@ def _pick(parts: Sequence[Tensor], hypotheses: Tensor) -> list[Tensor]:
 
 
 def _rows(parts: Parts, rows: Tensor) -> Parts:
-    return type(parts)(*(part.index_select(0, rows) for part in parts))
+    kept = (part.index_select(0, rows) if isinstance(part, Tensor) else _rows(part, rows) for part in parts)
+    return type(parts)(*kept)

@@ -17,10 +17,13 @@ class Trait(IntEnum):
     CONTENT = 4  # a word that a headline does not repeat
     CANNOT_END = 8
     FLEXION = 16  # a piece that does not change which word it is
+    QUOTED = 32  # the article has it within quotation marks
 
 
 #: Bracket kinds are 1 to 7, stored at these bits. The open ones are the octal digits of a number.
-OPENS, CLOSES, KINDS = 5, 8, 8
+OPENS, CLOSES, KINDS = 6, 9, 8
+#: The kinds from this one on are quotation marks.
+FIRST_QUOTE = 3
 _DEEPEST = KINDS**2
 #: This many signs and function words in a row lead nowhere.
 _LONGEST_IDLE = 5
@@ -76,11 +79,8 @@ def advance(
     word_traits = torch.where(continues, Trait.WORD | Trait.CONTENT, traits)
     content = has(word_traits, Trait.CONTENT)
 
-    opens, closes = (traits >> OPENS) % KINDS, (traits >> CLOSES) % KINDS
-    closing = (closes > 0) & (closes == was.brackets % KINDS)
-    opening = (opens > 0) & ~closing
-    brackets = torch.where(opening, was.brackets * KINDS + opens, was.brackets)
-    brackets = torch.where(closing, was.brackets // KINDS, brackets)
+    brackets, misplaced = _brackets(was, traits)
+    opening, closing = brackets > was.brackets, brackets < was.brackets
     word_traits = torch.where(opening, word_traits | Trait.CANNOT_END, word_traits)
 
     repeated = _repeats(history, key, continues, content, settings.block_repeats) & ~closing
@@ -93,12 +93,26 @@ def advance(
         | (idle > _LONGEST_IDLE)
         | (continues & ~has(was.traits, Trait.WORD))
         | has(traits & was.traits, Trait.FLEXION)
-        | ((closes > 0) & ~closing & ~opening)
-        | (closing & has(was.traits, Trait.CANNOT_END))
-        | (opening & (was.brackets >= _DEEPEST))
+        | misplaced
     )
     word_traits = word_traits | (traits & Trait.FLEXION)
     return Progress(words, idle, brackets, word_traits, key, repeated), ~refused
+
+
+def _brackets(was: Progress, traits: Tensor) -> tuple[Tensor, Tensor]:
+    """The open brackets after each candidate, and whether it breaks them or makes up a quotation."""
+    opens, closes = (traits >> OPENS) % KINDS, (traits >> CLOSES) % KINDS
+    closing = (closes > 0) & (closes == was.brackets % KINDS)
+    opening = (opens > 0) & ~closing
+    brackets = torch.where(opening, was.brackets * KINDS + opens, was.brackets)
+    brackets = torch.where(closing, was.brackets // KINDS, brackets)
+    may_quote = has(traits, Trait.QUOTED) | has(traits, Trait.CONTINUES)
+    return brackets, (
+        ((closes > 0) & ~closing & ~opening)
+        | (closing & has(was.traits, Trait.CANNOT_END))
+        | (opening & (was.brackets >= _DEEPEST))
+        | ((brackets % KINDS >= FIRST_QUOTE) & ~may_quote)
+    )
 
 
 def _repeats(history: Tensor, key: Tensor, continues: Tensor, content: Tensor, run: int) -> Tensor:

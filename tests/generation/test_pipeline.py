@@ -65,6 +65,11 @@ def test_no_lemma_repeats_and_no_number_is_made_up(headline, texts):
         assert set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", article))
 
 
+def test_no_quotation_is_made_up(headline, articles):
+    outputs = [c.text for article in articles for c in headline.candidates(re.sub("[«»]", "", article), n=30)]
+    assert not re.search('[«»"]', " ".join(outputs))
+
+
 def test_candidates_say_where_each_word_came_from(headline, articles):
     origins = set()
     for article in articles:

@@ -7,13 +7,17 @@ from morphsum.search import constraints
 from morphsum.search.constraints import CLOSES, OPENS, Trait
 from morphsum.settings import SearchSettings
 
+WORD = Trait.WORD | Trait.CONTENT
 TRAITS = {
     "в": Trait.WORD | Trait.CANNOT_END,
     "и": Trait.WORD | Trait.CANNOT_END,
     ",": Trait.CANNOT_END,
-    "«": 1 << OPENS,
-    "»": 1 << CLOSES,
-    '"': 2 << OPENS | 2 << CLOSES,
+    "(": 1 << OPENS,
+    ")": 1 << CLOSES,
+    "«": 3 << OPENS | Trait.QUOTED,
+    "»": 3 << CLOSES | Trait.QUOTED,
+    '"': 4 << OPENS | 4 << CLOSES | Trait.QUOTED,
+    **dict.fromkeys(["зенита", "зенит", "фонд", "мир"], WORD | Trait.QUOTED),
     "+": Trait.CONTINUES | Trait.WORD,
     "~": Trait.CONTINUES | Trait.WORD | Trait.FLEXION,
 }
@@ -25,7 +29,7 @@ def _follow(text, subwords=False, **changes):
     progress, history = constraints.begin(1, torch.device("cpu")), torch.zeros((1, 1, 1), dtype=torch.long)
     for token in tokens:
         number = torch.tensor([[[10 + tokens.index(token)]]])
-        traits = torch.tensor([[[int(TRAITS.get(token, TRAITS.get(token[0] * (token[0] in "+~"), 6)))]]])
+        traits = torch.tensor([[[int(TRAITS.get(token[0] if token[0] in "+~" else token, WORD))]]])
         after, allowed = constraints.advance(
             progress, history, number, traits, SearchSettings(**changes), not subwords
         )
@@ -79,6 +83,8 @@ def test_repeats_are_blocked_by_word_and_never_by_piece(text, options, allowed):
         ("матч зенита »", False),
         ('матч « зенита "', False),
         ("матч « »", False),
+        ("« мы не знаем »", False),
+        ("матч ( видео )", True),
         ("матч в", False),
         ("матч ,", False),
         ("+ка", False),
