@@ -23,6 +23,7 @@ from typing import Any
 
 import morphsum
 from morphsum.data import read_pairs
+from morphsum.generation.headliner import Headliner, best_text
 
 BATCH, BEAM, LENGTH = 32, 4, 12
 WARM_UP, STEPS = 100, 300
@@ -118,6 +119,16 @@ def generate(articles: list[str], options: dict[str, Any]) -> float:
     return len(articles) / (time.perf_counter() - started)
 
 
+def search(articles: list[str], options: dict[str, Any]) -> float:
+    """From ready tokens, as the peer is timed, to finished headlines."""
+    headline = morphsum.pipeline(device="cpu", beam=BEAM, **options)
+    headliner = Headliner(headline.model, headline.hardware)
+    encoded = headliner.encode(list(map(headline.model.preprocessor.clean, articles)))
+    started = time.perf_counter()
+    list(map(best_text, headliner.search(encoded, headline.model.settings.search)))
+    return len(articles) / (time.perf_counter() - started)
+
+
 def alone(function: Callable[..., float], *arguments: Any) -> float:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
@@ -147,12 +158,11 @@ def main() -> None:
 
         fixed = {"model": model, "min_words": LENGTH, "max_words": LENGTH}
         runs: dict[str, Callable[[], float]] = {
-            f"OpenNMT-py, {LENGTH} tokens": peer.generate,
-            f"morphsum, {LENGTH} words": lambda: alone(generate, articles, fixed),
-            f"morphsum, {LENGTH} words, fp32": lambda: alone(
-                generate, articles, fixed | {"precision": "fp32"}
-            ),
-            "ru-headline, as it ships": lambda: alone(generate, articles, {}),
+            "OpenNMT-py, ready tokens": peer.generate,
+            "morphsum, ready tokens": lambda: alone(search, articles, fixed),
+            "morphsum, raw text": lambda: alone(generate, articles, fixed),
+            "morphsum, raw text, fp32": lambda: alone(generate, articles, fixed | {"precision": "fp32"}),
+            "ru-headline, raw text": lambda: alone(generate, articles, {}),
         }
         rounds = [[run() for run in runs.values()] for _ in range(arguments.repeats)]
         show(

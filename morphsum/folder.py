@@ -1,4 +1,4 @@
-"""The model folder: JSON, safetensors and the plugins' fitted state. It holds no pickle and no import path."""
+"""The model folder: JSON, safetensors and the plugins' fitted state, with no pickle or import path."""
 
 import json
 from collections.abc import Iterator
@@ -107,8 +107,8 @@ def _check_drift(folder: Path, config: dict[str, Any], prep: Preprocessor) -> No
     for name, revision in describe_plugins(prep)["revisions"].items():
         if config["revisions"][name] != revision:
             raise ModelError(
-                f"{folder} needs revision {config['revisions'][name]} of its {name.replace('-', ' ')} plugin, "
-                f"and revision {revision} is installed. {way_out}"
+                f"{folder} needs revision {config['revisions'][name]} of its {name.replace('-', ' ')} "
+                f"plugin, and revision {revision} is installed. {way_out}"
             )
     sample = prep.encode(config["sample"])
     columns = {"tokens": sample.tokens, **sample.factors, **sample.features}

@@ -13,7 +13,7 @@ _REUSED_BYTES = 2**30
 def keep_freed_memory() -> None:
     """Tell glibc to reuse large freed blocks, for the rest of the process.
 
-    By default it returns them to the kernel, and every training step has to fault them in again.
+    By default it returns them to the kernel, and every step has to fault them in again.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

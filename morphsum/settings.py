@@ -42,7 +42,7 @@ class TextSettings(_Group):
     output_vocabulary: int = _setting(4_000, "Of those, tokens that can be written without copying", 10)
     min_count: int = _setting(3, "Training rows that a token must occur in to have an embedding")
     salience: bool = _setting(True, "Add the `salience` feature to those asked for")
-    options: dict[str, Any] = _setting(
+    options: Mapping[str, Any] = _setting(
         {}, 'Options of the encoding and features, as `{"bpe": {"size": 4000}}`'
     )
 

@@ -33,7 +33,9 @@ def test_the_settings_page_is_current():
     rows = []
     for name, default, meaning in Settings().described():
         values = [json.dumps(default)]
-        values += [json.dumps(p[name]) if p.get(name, default) != default else "" for p in list(PRESETS.values())[1:]]
+        values += [
+            json.dumps(p[name]) if p.get(name, default) != default else "" for p in list(PRESETS.values())[1:]
+        ]
         rows.append(f"| `{name}` | {' | '.join(values)} | {meaning} |")
     page = (ROOT / "docs/settings.md").read_text("utf-8")
     assert [line for line in page.splitlines() if line.startswith("| `")] == rows

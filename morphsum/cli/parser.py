@@ -1,4 +1,4 @@
-"""The commands and their options. An option left out is not passed on, so each default is the Python API's."""
+"""The commands and their options. One left out is not passed on, so each default is the Python API's."""
 
 import argparse
 import json

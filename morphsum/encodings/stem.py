@@ -1,7 +1,6 @@
 """Stem and flexion (Stepanov 2019, section 2.2)."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 
 from morphsum.encodings.base import Encoding, Piece
 
@@ -17,7 +16,7 @@ class StemEncoding(Encoding):
 
     def split(self, word: str) -> list[str]:
         stem = self.language.stem(word)
-        shared = len(commonprefix([stem, word]))
+        shared = next(size for size in range(len(stem), -1, -1) if word.startswith(stem[:size]))
         if stem == word or not shared:
             return [word]
         return [stem, _BACKSPACE * (len(stem) - shared) + word[shared:]]

@@ -12,6 +12,7 @@ from morphsum.folder import Model
 from morphsum.generation.lexicon import LexiconMaker
 from morphsum.generation.surface import Surface, Written, join
 from morphsum.ids.vocabulary import Numbering, Token
+from morphsum.memory import keep_freed_memory
 from morphsum.model.batch import source_batch
 from morphsum.model.hardware import Hardware
 from morphsum.preprocessing.encoded import Encoded
@@ -32,7 +33,7 @@ def best_text(results: Iterator[Result]) -> str | None:
 class Headliner:
     def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
         self.model, self.hardware = model, hardware
-        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 128)
+        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 256)
         # Casting once is far cheaper than letting autocast do it at every step.
         dtype = torch.bfloat16 if hardware.bf16 else torch.float32
         self.network = copy.deepcopy(model.network).to(hardware.device, dtype).eval()
@@ -49,6 +50,8 @@ class Headliner:
         self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int = 1
     ) -> list[Iterator[Result]]:
         """Each article's results, the best first. A result is written out only when it is asked for."""
+        if len(articles) > self.batch_size:
+            keep_freed_memory()
         order = sorted(range(len(articles)), key=lambda index: len(articles[index]))
         results: dict[int, Iterator[Result]] = {}
         for start in range(0, len(order), self.batch_size):

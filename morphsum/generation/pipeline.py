@@ -92,7 +92,7 @@ class Pipeline:
         return f"<morphsum pipeline: {prep.language.name}, {prep.encoding_name}, {self.hardware}>"
 
     @overload
-    def __call__(self, articles: str, **search: Any) -> str: ...  # type: ignore[overload-overlap]
+    def __call__(self, articles: str, **search: Any) -> str: ...
     @overload
     def __call__(
         self, articles: Iterable[str], *, on_error: Literal["skip"], **search: Any
@@ -119,7 +119,7 @@ class Pipeline:
         return headlines[0] if single else headlines
 
     def stream(self, articles: Iterable[object], **search: Any) -> Iterator[str | DataError]:
-        """Each article's headline, or what is wrong with the article ("is empty"). It reads a few batches ahead."""
+        """Each article's headline, or what is wrong with it ("is empty"). It reads a few batches ahead."""
         settings = self.model.settings.search.updated(search)
         remaining = iter(articles)
         while chunk := list(islice(remaining, self.batch_size * _BATCHES_AT_ONCE)):

@@ -33,21 +33,21 @@ class Language:
     #: Raise it whenever the same text starts to give another result: saved models and caches depend on it.
     revision: ClassVar[int] = 1
     #: Letters that count as the same, each mapped to one other letter.
-    folds: ClassVar[Mapping[str, str]] = {}
+    folds: Mapping[str, str] = {}
     #: Matches a word, a number or a sign. It has no groups and matches every character but the space.
-    word_pattern: ClassVar[regex.Pattern[str]] = regex.compile(
+    word_pattern: regex.Pattern[str] = regex.compile(
         r"\d+(?:[.,:]\d+)+(?:-\w+)?|\w++(?:[-'’ʼ]\w+|\.[a-z]{2,}\b)*|\.{2,}|\S"
     )
     #: Lower-cased words whose full stop does not end a sentence.
-    abbreviations: ClassVar[frozenset[str]] = frozenset()
+    abbreviations: frozenset[str] = frozenset()
     #: Prepositions, conjunctions and the like: they may repeat in a headline, and cannot end it.
-    function_words: ClassVar[frozenset[str]] = frozenset()
+    function_words: frozenset[str] = frozenset()
     #: Matches the place, date and agency that open a news item.
-    dateline: ClassVar[regex.Pattern[str] | None] = None
+    dateline: regex.Pattern[str] | None = None
     #: The name of its Snowball algorithm, which gives it `stem`.
-    snowball: ClassVar[str | None] = None
+    snowball: str | None = None
     #: A sentence or two. A saved model records their encoding, to notice a changed dictionary or stemmer.
-    sample: ClassVar[str] = "Émile's 2 iPhones cost $1,5 (Москва, İzmir)."
+    sample: str = "Émile's 2 iPhones cost $1,5 (Москва, İzmir)."
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -107,7 +107,7 @@ class Language:
             yield text[start:]
 
     def is_function_word(self, word: str) -> bool:
-        """Whether a lower-cased word is in `function_words` or, if there are none, has under three letters."""
+        """Whether a lower-cased word is in `function_words` or, with no such list, is very short."""
         return word in self.function_words if self.function_words else len(word) < 3 and word.isalpha()
 
     def fit_to_next(self, word: str, following: str) -> str:

@@ -107,7 +107,7 @@ class Dictionary:
 
         self._analyzer = pymorphy3.MorphAnalyzer(lang=code, result_type=None)
         self._fold = fold
-        self._paradigm = cache(self._read_paradigm)
+        self._paradigm: Callable[[int], list[Form]] = cache(self._read_paradigm)
         #: The readings of a lower-cased word, the likeliest first.
         self.readings = lru_cache(200_000)(self._read)
 
@@ -130,10 +130,11 @@ class Dictionary:
 
     def _read(self, word: str) -> tuple[Reading, ...]:
         readings = []
+        lexemes: dict[object, dict[object, Form]] = {}
         for parse in self._analyzer.parse(word):
             spelling, _, _, score, methods = parse
             known = len(methods) == 1 and type(methods[0][0]).__name__ == "DictionaryAnalyzer"
-            form = self._form(parse, known)
+            form = self._form(parse, known, lexemes)
             if FIXED in form.grammemes:
                 readings.append(Reading(Analysis(word, form.tag), form, spelling, score, known))
             else:
@@ -142,19 +143,21 @@ class Dictionary:
                 readings.append(Reading(Analysis(lemma, form.tag), form, stem, score, known))
         return tuple(readings)
 
-    def _form(self, parse: Any, known: bool) -> Form:
-        """Looking the endings up by paradigm number is far faster than building the word's lexeme."""
-        spelling, tag, _, _, methods = parse
+    def _form(self, parse: Any, known: bool, lexemes: dict[object, dict[object, Form]]) -> Form:
+        """Endings are looked up by paradigm number. A lexeme, far slower to build, is kept in `lexemes`."""
+        spelling, tag, lemma, _, methods = parse
         if known or "-" not in spelling:
             steps = methods[0]
         else:
             # In «интернет-проекта» only the last part inflects, and pymorphy holds the first as a string.
             steps = methods[0][2][0] if len(methods[0]) == 3 and isinstance(methods[0][1], str) else ()
         if len(steps) == 4:
-            return self._paradigm(steps[2])[steps[3]]
-        lexeme = [("", entry[1], entry[0]) for entry in self._analyzer.get_lexeme(parse)]
-        cells = zip(lexeme, self._tabulate(lexeme), strict=True)
-        return next((form for cell, form in cells if cell[1:] == (tag, spelling)), _fixed_form(("UNKN",)))
+            return self._paradigm(steps[2])[int(steps[3])]
+        forms = lexemes.setdefault(lemma, {})
+        if (tag, spelling) not in forms:
+            cells = [("", entry[1], entry[0]) for entry in self._analyzer.get_lexeme(parse)]
+            forms.update((cell[1:], form) for cell, form in zip(cells, self._tabulate(cells), strict=True))
+        return forms.get((tag, spelling), _fixed_form(("UNKN",)))
 
     def _read_paradigm(self, number: int) -> list[Form]:
         return self._tabulate(self._analyzer.dictionary.build_paradigm_info(number))

@@ -44,15 +44,15 @@ class Generator(nn.Module):
         self, output: Tensor, embeddings: Tensor, log_attention: Tensor, slots: Tensor
     ) -> Tensor:
         """The extended distribution (8), [B, K, V + S]. Source position s adds to entry `slots[b, s]`."""
-        generated = self._logits(output, embeddings).softmax(-1, dtype=torch.float32)
+        generated = self._logits(output, embeddings).softmax(-1)
         extended = generated.new_empty((*generated.shape[:2], self.outputs + slots.shape[1]))
         extended[..., self.outputs :] = 0
         if self.gate is None:
             extended[..., : self.outputs] = generated
             return extended
         gate = self.gate(output).float()
-        torch.mul(generated, gate.sigmoid(), out=extended[..., : self.outputs])
-        copied = log_attention.exp() * (-gate).sigmoid()
+        torch.mul(generated, gate.sigmoid().to(generated.dtype), out=extended[..., : self.outputs])
+        copied = (log_attention.exp() * (-gate).sigmoid()).to(generated.dtype)
         return extended.scatter_add_(-1, slots[:, None].expand_as(copied), copied)
 
     def slots(self, tokens: Tensor) -> Tensor:

@@ -52,7 +52,7 @@ class FactorHeads(nn.Module):
             trust = _POINTER_GAIN * (1 + self.trust(hidden).float())
             votes = (origin[..., None] * trust[..., None, :]).flatten(-2)  # [B, K, T, S * F]
             values = (memory.factors + self.starts).flatten(1)[:, None, None].expand_as(votes)
-            logits = self.logits(hidden).float().scatter_add(-1, values, votes)
+            logits = self.logits(hidden).float().scatter_add_(-1, values, votes)
         else:
             logits = self.logits(output).float()
         return [part.log_softmax(-1) for part in logits.split(self.sizes, -1)]

@@ -61,7 +61,7 @@ class Preprocessor:
         if lacking := [ability for ability in plugin.needs if not self.language.can(ability)]:
             raise PluginError(
                 f"The {kind} {name!r} needs a language that can {' and '.join(lacking)}, and "
-                f"{self.language.name!r} cannot. Choose another {kind} or language; `morphsum plugins` lists them."
+                f"{self.language.name!r} cannot. Choose another of those that `morphsum plugins` lists."
             )
         try:
             inspect.signature(plugin).bind(self.language, **options)

@@ -23,8 +23,6 @@ _TAG_CHOICES = 2
 _MOST_PIECES_PER_WORD = 8
 #: Looking for finished articles makes the host wait for a GPU, so there it is not done at every step.
 _CHECK_EVERY = 4
-#: Finished articles leave the batch once they are one in this many, as the rest must be copied.
-_WORTH_DROPPING = 6
 _BLOCK = 64
 _DEAD = -torch.inf
 
@@ -78,14 +76,21 @@ def beam_search(
         if step % _CHECK_EVERY and source.ids.is_cuda:
             continue
         done = search.endings.closed | (step == last_step)
-        finished, going = done.nonzero()[:, 0], (~done).nonzero()[:, 0]
-        if _WORTH_DROPPING * len(finished) >= len(done):
-            numbers = search.articles.number[finished].tolist()
-            results.update(zip(numbers, _rows(search.endings, finished).hypotheses(), strict=True))
-            if not len(going):
+        rows = _rows_to_keep(int((~done).sum()))
+        if rows < len(done):
+            order = done.argsort(stable=True)
+            numbers = search.articles.number[order[rows:]].tolist()
+            results.update(zip(numbers, _rows(search.endings, order[rows:]).hypotheses(), strict=True))
+            if not rows:
                 break
-            search = _rows(search, going)
+            search = _rows(search, order[:rows])
     return [results[number] for number in range(len(source.ids))]
+
+
+def _rows_to_keep(unfinished: int) -> int:
+    """One of a few round sizes, since the CPU compiles kernels for each, and shrinking copies the rest."""
+    step = 1 << max(unfinished.bit_length() - 2, 0)
+    return -(-unfinished // step) * step
 
 
 def _begin(network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings) -> _Search:
@@ -113,9 +118,11 @@ def _step(
     memory, articles, state, progress, beam, endings = search
     penalty = beam.pieces.shape[2] ** settings.length_penalty
     output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, network.covers)
-    probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
-    ended = beam.scores + probabilities[..., END].log()
-    proposals = _propose(probabilities, beam, memory, articles, lexicon, settings.beam + _SPARE_PROPOSALS)
+    end, best, slots = _likeliest(
+        network, output, steps.log_attention, articles.slots, settings.beam + _SPARE_PROPOSALS
+    )
+    ended = beam.scores + end
+    proposals = _propose(beam.scores[..., None] + best, slots, memory, articles, lexicon)
     tiers = _tiers(ended, proposals, progress, articles, settings.beam)
     endings = endings.add(ended / penalty, tiers, beam.pieces)
 
@@ -138,13 +145,25 @@ def _step(
     return _Search(memory, articles, state, progress, beam, endings.settle(scores[:, 0] / penalty, wanted))
 
 
-def _propose(
-    probabilities: Tensor, beam: _Beam, memory: Memory, articles: _Articles, lexicon: Lexicon, count: int
-) -> _Proposals:
-    """The likeliest tokens after each hypothesis. The reserved ones, UNKNOWN among them, never are."""
-    outputs = len(lexicon.output_traits)
+def _likeliest(
+    network: PointerGenerator, output: Tensor, log_attention: Tensor, slots: Tensor, count: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The log-probability of END, and the best other log-probabilities with their slots.
+
+    The reserved tokens, UNKNOWN among them, are never among the best.
+    """
+    probabilities = network.distribution(output[:, :, 0], log_attention[:, :, 0], slots)
+    end = probabilities[..., END].float().log()
     probabilities[..., :RESERVED] = 0
-    best, slots = _top(probabilities, count)
+    best, best_slots = _top(probabilities, count)
+    return end, best.float().log(), best_slots
+
+
+def _propose(
+    scores: Tensor, slots: Tensor, memory: Memory, articles: _Articles, lexicon: Lexicon
+) -> _Proposals:
+    """The tokens in these slots of the extended distribution, with their traits."""
+    outputs = len(lexicon.output_traits)
     copied, position = slots >= outputs, (slots - outputs).clamp(min=0).flatten(1)
     tokens = torch.where(copied, memory.tokens.gather(1, position).view_as(slots), slots)
     traits = lexicon.output_traits[slots.clamp(max=outputs - 1)]
@@ -152,7 +171,7 @@ def _propose(
     # Signs may stand in a quotation if the article has any.
     quoted = (tokens[..., None] == articles.quoted[:, None, None]).any(-1)
     quoted |= ~has(traits, Trait.WORD) & articles.quoted.any(1)[:, None, None]
-    return _Proposals(beam.scores[..., None] + best.log(), tokens, traits | quoted * Trait.QUOTED)
+    return _Proposals(scores, tokens, traits | quoted * Trait.QUOTED)
 
 
 def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -162,12 +181,14 @@ def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
         padded = functional.pad(values, (0, count))
         best, index = padded.topk(count)
         return best, index.clamp(max=values.shape[-1] - 1)
-    blocks = values[..., : whole * _BLOCK].unflatten(-1, (whole, _BLOCK)).amax(-1).topk(count).indices
+    # Probabilities are ordered as their bits are, and the CPU compares integers faster than bf16.
+    keys = values.view(torch.int16) if values.dtype == torch.bfloat16 else values
+    blocks = keys[..., : whole * _BLOCK].unflatten(-1, (whole, _BLOCK)).amax(-1).topk(count).indices
     index = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(-2)
     rest = torch.arange(whole * _BLOCK, values.shape[-1], device=values.device)
     index = torch.cat([index, rest.expand(*index.shape[:-1], -1)], -1)
-    best, within = values.gather(-1, index).topk(count)
-    return best, index.gather(-1, within)
+    index = index.gather(-1, keys.gather(-1, index).topk(count).indices)
+    return values.gather(-1, index), index
 
 
 def _tiers(

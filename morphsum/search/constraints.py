@@ -116,7 +116,7 @@ def _brackets(was: Progress, traits: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _repeats(history: Tensor, key: Tensor, continues: Tensor, content: Tensor, run: int) -> Tensor:
-    """Whether each candidate's word repeats a run of words, the word just before, or (at 1) a content word."""
+    """Whether each candidate repeats a run of words, the word just before, or (at 1) a content word."""
     if not run:
         return torch.zeros_like(continues)
     # A candidate that continues a word takes that word's place in the history.

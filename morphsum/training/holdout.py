@@ -1,4 +1,4 @@
-"""Holds out validation rows, and keeps their near-duplicates out of training: outlets retell the same news."""
+"""Holds out validation rows and keeps their near-duplicates out of training, as outlets retell news."""
 
 import random
 import re

@@ -46,9 +46,16 @@ class Loop:
         started, first_step = time.monotonic(), trainer.steps
         seconds = 60 * (budget.max_minutes or math.inf)
         losses: list[Tensor] = []
+        redraw = 0.1 if sys.stderr.isatty() else 10  # seconds; a log file keeps every redrawing
         with (
             _deferred_interrupt() as interrupted,
-            tqdm(desc="Training", initial=first_step, unit="step", disable=not self.progress) as bar,
+            tqdm(
+                desc="Training",
+                initial=first_step,
+                unit="step",
+                disable=not self.progress,
+                mininterval=redraw,
+            ) as bar,
         ):
             while not interrupted.is_set():
                 last_step = min(budget.max_steps or math.inf, best.step + budget.patience * every)

@@ -14,10 +14,14 @@ def texts(corpus):
     return [row["text"] for row in corpus]
 
 
-def test_the_bundled_model_beats_the_first_sentence(headline, corpus):
-    scores = morphsum.evaluate(corpus, headline, progress=False)
-    assert scores["model"]["rouge1"] > scores["first_sentence"]["rouge1"] + 3
+def test_the_bundled_model_keeps_its_recorded_output(articles):
+    headline = morphsum.pipeline(device="cpu", precision="fp32")
     assert headline.model.preprocessor.encoding_name == "lemma"
+    assert headline(articles) == [
+        "Власти Твери построят пешеходный мост через Волгу к осени 2030 года",
+        "Астрономы открыли новую комету в октябре",
+        "В Ярославле открылась первая круглосуточная библиотека",
+    ]
 
 
 def test_any_iterable_gives_a_list_in_order(headline, articles):

@@ -30,7 +30,7 @@ def _rows(rows, columns):
 
 @pytest.fixture
 def batch():
-    """Sources and targets of these token ids. From 20 on a token can only be copied; from 30 it is unknown."""
+    """Sources and targets of token ids. From 20 on a token can only be copied; from 30 it is unknown."""
 
     def build(sources, targets):
         ids = _rows(sources, SIZES.factors + SIZES.features)

@@ -108,10 +108,11 @@ def test_the_unknown_token_is_never_written_even_when_it_is_the_likeliest(train,
 
 
 @pytest.mark.parametrize("size", [3, 100, 1030, 5000])
-def test_the_fast_top_is_topk(size):
-    values = torch.rand(3, 2, size, generator=torch.Generator().manual_seed(size))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_the_fast_top_is_topk(size, dtype):
+    values = torch.rand(3, 2, size, generator=torch.Generator().manual_seed(size)).to(dtype)
     values[0, 0, -1] = 2
     best, index = _top(values, 8)
     expected = values.topk(min(8, size))
     assert torch.equal(best[..., :size], expected.values)
-    assert torch.equal(index[..., :size], expected.indices)
+    assert torch.equal(values.gather(-1, index[..., :size]), expected.values)

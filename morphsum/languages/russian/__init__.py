@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import ClassVar
 
 import regex
 
@@ -29,7 +28,7 @@ class Russian(Language):
     """Russian, with Snowball stems and pymorphy3's morphology."""
 
     snowball = "russian"
-    folds: ClassVar[Mapping[str, str]] = {"ё": "е", "Ё": "Е", "ѐ": "е", "Ѐ": "Е", "ѝ": "и", "Ѝ": "И"}
+    folds: Mapping[str, str] = {"ё": "е", "Ё": "Е"}
     abbreviations = frozenset(_ABBREVIATIONS.split())
     function_words = frozenset([*prepositions.GOVERNED_CASES, *_CONJUNCTIONS_AND_PRONOUNS.split()])
     dateline = _DATELINE
@@ -45,6 +44,10 @@ class Russian(Language):
     @cached_property
     def _dictionary(self) -> Dictionary:
         return Dictionary("ru", self.fold)
+
+    def tidy(self, text: str) -> str:
+        # NFC joins a grave stress mark to these two vowels, because they are letters in Macedonian.
+        return super().tidy(text).replace("ѐ", "е").replace("ѝ", "и").replace("Ѐ", "Е").replace("Ѝ", "И")
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
         readings = names.resolve(words, list(map(self._readings, words)), self.fold)
