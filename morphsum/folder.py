@@ -16,6 +16,7 @@ from morphsum.errors import ModelError, MorphsumError
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.model.network import PointerGenerator
 from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
+from morphsum.registry import LANGUAGE_FILE
 from morphsum.settings import Settings
 
 FORMAT = 1
@@ -48,9 +49,14 @@ def save_config(folder: Path, prep: Preprocessor, settings: Settings) -> None:
     states = {name: state for name, component in prep.components.items() if (state := component.state())}
     for name, state in states.items():
         replace_file(folder / f"{name}.bin", state)
+    if learned := prep.language.state():
+        replace_file(folder / LANGUAGE_FILE, learned)
     config = {"format": FORMAT, "morphsum": morphsum.__version__, "settings": settings.flat()}
     replace_file(
-        folder / CONFIG, _to_json(config | {"fitted": list(states)} | describe_plugins(prep)).encode()
+        folder / CONFIG,
+        _to_json(
+            config | {"fitted": ["language"] * bool(learned) + list(states)} | describe_plugins(prep)
+        ).encode(),
     )
 
 
@@ -93,7 +99,12 @@ def load_config(folder: Path) -> tuple[Preprocessor, Settings]:
                 f"this version reads up to format {FORMAT}. Upgrade morphsum."
             )
         settings = Settings().updated(config["settings"])
-        prep = preprocessor(config["language"], config["encoding"], config["features"], settings.text.options)
+        prep = preprocessor(
+            folder if "language" in config["fitted"] else config["language"],
+            config["encoding"],
+            config["features"],
+            settings.text.options,
+        )
         for name, component in prep.components.items():
             if name in config["fitted"]:
                 with reading(folder / f"{name}.bin") as state:

@@ -20,6 +20,7 @@ BRACKETS = {"(": ")", "[": "]", "«": "»", '"': '"', "„": "“", "“": "”"
 _OPENING_QUOTES = frozenset(list(BRACKETS)[FIRST_QUOTE - 1 :])
 _CLOSING_QUOTES = frozenset(BRACKETS[quote] for quote in _OPENING_QUOTES)
 _QUOTES = _OPENING_QUOTES | _CLOSING_QUOTES
+_SHORT_WORD = 3
 _CANNOT_END = frozenset(",:;-–—/\\|&=№$€£#@*<")
 
 
@@ -64,8 +65,11 @@ class LexiconMaker:
             flexion = Trait.FLEXION if self._prep.encoding.first_piece_names_word else 0
             return Trait.CONTINUES | Trait.WORD | flexion
         if any(map(str.isalnum, text)):
-            idle = self._prep.language.is_function_word(text)
-            return Trait.WORD | (Trait.CANNOT_END if idle else Trait.CONTENT)
+            listed = self._prep.language.function_words
+            # With no list to go by, a short word may repeat, and only a single letter cannot end a headline.
+            if text in listed or (not listed and len(text) == 1 and text.isalpha()):
+                return Trait.WORD | Trait.CANNOT_END
+            return Trait.WORD | (Trait.CONTENT if listed or len(text) > _SHORT_WORD else 0)
         opens, closes = (_kind(text, list(side)) for side in (BRACKETS, BRACKETS.values()))
         return (Trait.CANNOT_END if text in _CANNOT_END else 0) | opens << OPENS | closes << CLOSES
 

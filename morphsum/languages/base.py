@@ -3,7 +3,8 @@
 import threading
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
 
 import regex
 
@@ -56,6 +57,10 @@ class Language:
     def __reduce__(self) -> tuple[type["Language"], tuple[str]]:
         return type(self), (self.name,)
 
+    def state(self) -> bytes:
+        """What a language learned from a treebank must carry into a model folder."""
+        return b""
+
     def can(self, ability: str) -> bool:
         """Whether the language provides the optional method `ability`."""
         if ability == "stem" and self.snowball:
@@ -106,10 +111,6 @@ class Language:
         if text:
             yield text[start:]
 
-    def is_function_word(self, word: str) -> bool:
-        """Whether a lower-cased word is in `function_words` or, with no such list, is very short."""
-        return word in self.function_words if self.function_words else len(word) < 3 and word.isalpha()
-
     def fit_to_next(self, word: str, following: str) -> str:
         """The variant of a lower-cased word that stands before `following`, such as "an" for "a"."""
         return word
@@ -120,9 +121,7 @@ class Language:
             raise self._lacks("stemmer")
         # A Snowball stemmer holds the word that it works on, so each thread needs its own.
         if not hasattr(self._thread, "stemmer"):
-            import snowballstemmer
-
-            self._thread.stemmer = snowballstemmer.stemmer(self.snowball)
+            self._thread.stemmer = _stemmer(self.snowball)
         return str(self._thread.stemmer.stemWord(word))
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
@@ -145,3 +144,12 @@ class Language:
 
     def _lacks(self, tool: str) -> PluginError:
         return PluginError(f"The language {self.name!r} has no {tool}.")
+
+
+def _stemmer(algorithm: str) -> Any:
+    import snowballstemmer
+
+    if algorithm in snowballstemmer.algorithms():
+        return snowballstemmer.stemmer(algorithm)
+    # With PyStemmer installed, the factory hides the algorithms that only the Python package has.
+    return getattr(import_module(f"snowballstemmer.{algorithm}_stemmer"), f"{algorithm.title()}Stemmer")()

@@ -1,21 +1,22 @@
 """Letter case as a factor.
 
-A pattern describes each hyphen-separated part by itself, so it still fits when inflection changes the length:
-«Ростове-на-Дону» and «Ростов-на-Дону» are both "title-lower-title". Mixed case lists its capitals: "iPhone"
-is "1".
+A pattern describes each part between hyphens and apostrophes by itself, so it still fits after inflection:
+«Ростове-на-Дону» and «Ростов-на-Дону» are both "title-lower-title", and "ABD" and "ABD'nin" are both "upper".
+Mixed case lists its capitals: "iPhone" is "1".
 """
 
-from itertools import zip_longest
+import re
 
 from morphsum.languages import Language
 
 LOWER, TITLE, UPPER = "lower", "title", "upper"
+_JOINT = re.compile("([-'’])")
 
 
 def pattern_of(word: str, language: Language) -> str:
     if language.lower(word) == word:
         return LOWER
-    parts = [_pattern_of_part(part, language) for part in word.split("-")]
+    parts = [_pattern_of_part(part, language) for part in _JOINT.split(word)[::2]]
     while len(parts) > 1 and parts[-1] == LOWER:
         parts.pop()
     return "-".join(parts)
@@ -34,9 +35,10 @@ def apply(pattern: str, word: str, language: Language) -> str:
     """A lower-cased word with the capitals of `pattern`."""
     if pattern == LOWER:
         return word
-    parts = word.split("-")
-    patterns = pattern.split("-")[: len(parts)]
-    return "-".join(_apply_to_part(*pair, language) for pair in zip_longest(patterns, parts, fillvalue=LOWER))
+    parts = _JOINT.split(word)
+    for index, own in zip(range(0, len(parts), 2), pattern.split("-"), strict=False):
+        parts[index] = _apply_to_part(own, parts[index], language)
+    return "".join(parts)
 
 
 def _apply_to_part(pattern: str, part: str, language: Language) -> str:

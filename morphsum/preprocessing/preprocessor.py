@@ -1,6 +1,7 @@
 """Joins a language, an encoding and features into one reversible step from text to pieces."""
 
 import inspect
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -22,7 +23,7 @@ _BEST_ENCODINGS = ("lemma", "stem", "bpe")
 
 
 def preprocessor(
-    language: str | Language = "ru",
+    language: str | os.PathLike[str] | Language = "ru",
     encoding: str | None = None,
     features: Iterable[str] = (),
     options: Options | None = None,
@@ -61,7 +62,8 @@ class Preprocessor:
         if lacking := [ability for ability in plugin.needs if not self.language.can(ability)]:
             raise PluginError(
                 f"The {kind} {name!r} needs a language that can {' and '.join(lacking)}, and "
-                f"{self.language.name!r} cannot. Choose another of those that `morphsum plugins` lists."
+                f"{self.language.name!r} cannot. {registry.how_to_get('language', self.language.name)} "
+                f"Or choose another {kind}."
             )
         try:
             inspect.signature(plugin).bind(self.language, **options)

@@ -29,8 +29,7 @@ def fingerprint(pairs: Sequence[Pair], prep: Preprocessor, settings: Settings) -
     digest = hashlib.sha256(
         json.dumps([describe_plugins(prep), asdict(settings.text), settings.model.copy]).encode()
     )
-    for component in prep.components.values():
-        digest.update(component.state())
+    digest.update(b"".join([prep.language.state(), *(part.state() for part in prep.components.values())]))
     for pair in pairs:
         digest.update(f"{pair.text}\t{pair.target}\n".encode())
     return digest.hexdigest()[:32]

@@ -40,7 +40,7 @@ _log = logging.getLogger("morphsum")
 
 def train(
     data: Data,
-    language: str | Language = "ru",
+    language: str | os.PathLike[str] | Language = "ru",
     encoding: str | None = None,
     features: Iterable[str] = (),
     output: str | os.PathLike[str] = "my-model",
