@@ -8,6 +8,7 @@ from morphsum.errors import MorphsumError
 if TYPE_CHECKING:
     from morphsum.evaluation import evaluate
     from morphsum.generation.pipeline import Pipeline, pipeline
+    from morphsum.inspection import inspect
     from morphsum.preprocessing.preprocessor import preprocessor
     from morphsum.registry import language, plugins
     from morphsum.scoring import score
@@ -18,6 +19,7 @@ __all__ = [
     "MorphsumError",
     "Pipeline",
     "evaluate",
+    "inspect",
     "language",
     "pipeline",
     "plugins",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "Pipeline": "generation.pipeline",
     "evaluate": "evaluation",
+    "inspect": "inspection",
     "language": "registry",
     "pipeline": "generation.pipeline",
     "plugins": "registry",

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from morphsum.cli import commands
 
-        return int(getattr(commands, arguments.command)(arguments) or 0)
+        return int(getattr(commands, arguments.command.replace("-", "_"))(arguments) or 0)
     except MorphsumError as error:
         print(f"morphsum: {error}", file=sys.stderr)
         return 1

@@ -1,6 +1,7 @@
 """What each command calls and prints."""
 
 import json
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
@@ -15,6 +16,15 @@ from morphsum.settings import Settings
 
 _MODEL_OPTIONS = ("model", "device", "precision", "batch_size", *SEARCH_OPTIONS)
 _HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "chrf": "chrF"}
+_INSPECTED = {
+    "vocab. 95%": "{:,}",
+    "vocab. 99%": "{:,}",
+    "unknown": "{:.1f}%",
+    "pieces/word": "{:.2f}",
+    "copyable": "{:.1f}%",
+    "fallback": "{:.2f}%",
+    "words/s": "{:,}",
+}
 
 
 def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
@@ -71,11 +81,37 @@ def score(arguments: Namespace) -> None:
     print(json.dumps(scores, indent=2) if "json" in arguments else _table({"outputs": scores}))
 
 
+def inspect(arguments: Namespace) -> None:
+    options = _given(arguments, "preset", "rows", "text_column", "target_column", "file_encoding")
+    results = morphsum.inspect(arguments.data, arguments.language, **options)
+    if "json" in arguments:
+        print(json.dumps({name: result._asdict() for name, result in results.items()}, indent=2))
+        return
+    print(" " * 12 + "".join(f"{heading:>13}" for heading in _INSPECTED))
+    for name, (_, *figures) in results.items():
+        cells = map(str.format, _INSPECTED.values(), figures)
+        print(f"{name:12}" + "".join(f"{cell:>13}" for cell in cells))
+    print(f"From {next(iter(results.values())).rows:,} rows.")
+
+
 def plugins(arguments: Namespace) -> None:
     for plugin in morphsum.plugins():
-        print(
-            f"{plugin.kind:10}{plugin.name:12}{plugin.distribution:24}{plugin.problem or plugin.description}"
-        )
+        about = plugin.problem or " ".join(plugin.encodings) or plugin.description
+        print(f"{plugin.kind:9} {plugin.name:13} {plugin.distribution:23} {about}")
+
+
+def new_language(arguments: Namespace) -> None:
+    from morphsum.languages import learned
+
+    print(learned.new_language(arguments.code, arguments.treebank, arguments.output))
+    print(f"Train with --language {arguments.output}", file=sys.stderr)
+
+
+def new_plugin(arguments: Namespace) -> None:
+    from morphsum import scaffold
+
+    folder = scaffold.new_plugin(arguments.kind, arguments.name, arguments.output)
+    print(f"Install it with: pip install -e {shlex.quote(str(folder.absolute()))}")
 
 
 def _table(results: Mapping[str, Mapping[str, Any]]) -> str:

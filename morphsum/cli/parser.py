@@ -32,7 +32,10 @@ def build_parser() -> argparse.ArgumentParser:
     _train(command("train", "Train a model on articles and their headlines.", epilog=_settings_help()))
     _evaluate(command("evaluate", "Score a model, beside the first sentence of each article."))
     _score(command("score", "Score outputs against references."))
+    _inspect(command("inspect", "Show how each encoding would treat a corpus."))
     command("plugins", "List the installed languages, encodings and features.")
+    _new_language(command("new-language", "Learn a language's morphology from a treebank."))
+    _new_plugin(command("new-plugin", "Write a working plugin, ready to edit and install."))
     return parser
 
 
@@ -50,13 +53,11 @@ def _generate(parser: argparse.ArgumentParser) -> None:
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
-    parser.add_argument("--language", required=True, help="such as ru, en or generic")
+    _add_corpus(parser)
     parser.add_argument("--output", required=True, metavar="DIR", help="the model folder to write")
     parser.add_argument("--encoding", help="by default, the best that the language supports")
     parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
     parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
-    parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
     parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
     parser.add_argument(
         "--set", action="append", type=_assignment, metavar="KEY=VALUE", help="may be repeated"
@@ -64,7 +65,6 @@ def _train(parser: argparse.ArgumentParser) -> None:
     _add_settings(parser, TRAINING_OPTIONS)
     parser.add_argument("--resume", action="store_true", help="continue from the checkpoint in DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
-    _add_input(parser, "text", "target")
     _add_hardware(parser)
 
 
@@ -82,6 +82,42 @@ def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", help="sets casing, folds and lemmas (default: ru)")
     _add_scoring(parser)
     _add_input(parser, "output", "target")
+
+
+def _inspect(parser: argparse.ArgumentParser) -> None:
+    _add_corpus(parser)
+    parser.add_argument("--rows", type=int, metavar="N", help="the size of the sample (default: 10,000)")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _new_language(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "code", metavar="CODE", help="such as fi; an installed language lends its casing and stemmer"
+    )
+    parser.add_argument(
+        "--treebank",
+        required=True,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="CoNLL-U, gzipped or not",
+    )
+    parser.add_argument("--output", required=True, metavar="DIR", help="then works wherever a language does")
+
+
+def _new_plugin(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", choices=("language", "encoding", "feature"))
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--output", required=True, metavar="DIR", help="a new or empty folder")
+
+
+def _add_corpus(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
+    parser.add_argument(
+        "--language", required=True, help="such as ru, generic, or a folder from new-language"
+    )
+    parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
+    _add_input(parser, "text", "target")
 
 
 def _add_input(parser: argparse.ArgumentParser, *columns: str) -> None:

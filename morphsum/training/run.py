@@ -14,9 +14,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from morphsum import registry
 from morphsum.data import Data, Pair, read_pairs
 from morphsum.data.reading import validation_split
-from morphsum.errors import DataError, ModelError, SettingsError
+from morphsum.errors import DataError, ModelError, PluginError, SettingsError
 from morphsum.folder import CONFIG, WEIGHTS, Model, load_config, reading, save_config, save_model
 from morphsum.generation.headliner import Headliner, best_text
 from morphsum.generation.pipeline import Pipeline, pipeline
@@ -71,6 +72,10 @@ def train(
     prep = preprocessor(
         language, encoding, features + ["salience"] * settings.text.salience, settings.text.options
     )
+    if not prep.language.state() and type(registry.language(prep.language.name)) is not type(prep.language):
+        raise PluginError(
+            f"A model names its language, so {type(prep.language).__name__} must be a registered plugin."
+        )
     resuming = _check_folder(folder, resume, overwrite)
 
     def read(source: Data, split: str) -> list[Pair]:

@@ -142,5 +142,22 @@ def test_ctrl_c_saves_a_checkpoint_and_a_second_run_cannot_share_the_folder(run,
 
 
 def test_plugins_lists_the_built_ins(run):
-    rows = {tuple(line.split()[:3]) for line in run("plugins")[1].splitlines()}
-    assert {("language", "ru", "morphsum"), ("encoding", "wordpiece", "morphsum")} <= rows
+    rows = {tuple(words[:3]): words[4:] for words in map(str.split, run("plugins")[1].splitlines())}
+    assert ("encoding", "wordpiece", "morphsum") in rows
+    assert {"lemma", "stem", "bpe"} <= set(rows["language", "ru", "morphsum"])
+    assert set(rows["language", "fi", "morphsum"]) & {"lemma", "stem"} == {"stem"}
+
+
+def test_inspect_compares_the_encodings(run, tmp_path):
+    path = tmp_path / "news.jsonl"
+    path.write_text(3 * (json.dumps({"text": "У школы нет крыши", "title": "Школа без крыши!"}) + "\n"))
+    results = json.loads(run("inspect", path, "--language", "ru", "--json")[1])
+    assert {name: round(results[name]["copyable"]) for name in ("word", "stem", "lemma")} == {
+        "word": 33,
+        "stem": 67,
+        "lemma": 67,
+    }
+    assert (results["word"]["vocabulary_99"], results["lemma"]["vocabulary_99"]) == (7, 6)
+    assert (results["stem"]["pieces_per_word"], results["lemma"]["fallback"]) == (1.5, 0)
+    assert results["word"]["unknown"] == 100  # no token is in three of the other two rows
+    assert "From 3 rows." in run("inspect", path, "--language", "generic")[1]
