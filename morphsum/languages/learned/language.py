@@ -57,9 +57,6 @@ class LearnedLanguage(Language):
     def sentences(self, text: str) -> Iterator[str]:
         return self.base.sentences(text)
 
-    def is_function_word(self, word: str) -> bool:
-        return (self.base if self.base.function_words else super()).is_function_word(word)
-
     def fit_to_next(self, word: str, following: str) -> str:
         return self.base.fit_to_next(word, following)
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from morphsum.languages.base import Analysis
 from morphsum.languages.learned.rules import Entry, Guesser, Inflector, applies, part_of_speech, rule_of
+from morphsum.languages.learned.sounds import Sounds
 
 _VARIANTS = {"": 0, "2": 1, "3": 2, "4": 3}
 _CURLY = "’"
@@ -52,7 +53,8 @@ class Morphology:
             self._entries.setdefault(entry.form, []).append(entry)
             self._forms.setdefault(entry.lemma, {}).setdefault(entry.tag, []).append(entry.form)
         examples = [(entry, rule) for entry in entries if (rule := rule_of(entry))]
-        self._guesser, self._inflector = Guesser(examples), Inflector(examples)
+        sounds = Sounds([(entry.form.removesuffix(rule.ending), rule.ending) for entry, rule in examples])
+        self._guesser, self._inflector = Guesser(examples, sounds), Inflector(examples, sounds)
         self._separators = _find_separators(entries)
 
         support = Counter(entry.tag for entry, _ in examples)

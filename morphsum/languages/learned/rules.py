@@ -1,13 +1,13 @@
 """Suffix rules, which carry what the table shows over to words that are not in it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
 from os.path import commonprefix
 from typing import NamedTuple
 
 from morphsum.languages.base import Analysis
+from morphsum.languages.learned.sounds import Sounds
 
 #: How many letters before an ending a rule looks at.
 _CONTEXT = 4
@@ -64,7 +64,8 @@ def _interpolate(levels: Iterable[dict[Rule, int]]) -> dict[Rule, float]:
 class Guesser:
     """From a form to its analysis."""
 
-    def __init__(self, examples: Iterable[tuple[Entry, Rule]]) -> None:
+    def __init__(self, examples: Iterable[tuple[Entry, Rule]], sounds: Sounds) -> None:
+        self._sounds = sounds
         self._tags: dict[str, dict[Rule, list[str]]] = {}
         self._lemmas: dict[str, set[str]] = {}
         for (form, lemma, tag, _), rule in examples:
@@ -88,7 +89,7 @@ class Guesser:
             lemma = stem + rule.lemma_ending
             if len(stem) >= _SHORTEST_STEM or not (rule.ending or rule.lemma_ending) or shortest_ending:
                 score *= self._familiarity(lemma, rule.part_of_speech)
-                if score > best:
+                if score > best and (score := score * self._sounds.fit(stem, rule.ending)) > best:
                     best, found = score, (lemma, rule)
         if found is None:
             return None
@@ -106,8 +107,8 @@ class Guesser:
 class Inflector:
     """From a lemma and a tag to forms."""
 
-    def __init__(self, examples: Sequence[tuple[Entry, Rule]]) -> None:
-        self._vowels = _find_vowels({entry.lemma for entry, _ in examples})
+    def __init__(self, examples: Iterable[tuple[Entry, Rule]], sounds: Sounds) -> None:
+        self._sounds = sounds
         self._rules: dict[str, dict[str, dict[Rule, int]]] = {}
         for (_, lemma, tag, _), rule in examples:
             by_context = self._rules.setdefault(tag, {})
@@ -123,30 +124,17 @@ class Inflector:
             for context in self._contexts(lemma)
             if context in by_context
         )
+        for rule in scores:
+            scores[rule] *= self._sounds.fit(lemma.removesuffix(rule.lemma_ending), rule.ending)
         for rule in sorted(scores, key=scores.__getitem__, reverse=True):
             yield lemma.removesuffix(rule.lemma_ending) + rule.ending
 
     def _contexts(self, lemma: str) -> list[str]:
         """Ever longer. The last vowel comes first, as harmony reaches over any number of consonants."""
-        vowel = next((letter for letter in reversed(lemma) if letter in self._vowels), " ")
+        vowel = self._sounds.last_vowel(lemma)
         key = vowel + "CV"[lemma.endswith(vowel)] + lemma[::-1][: _CONTEXT + 1]
         return [key[:length] for length in range(len(key) + 1)]
 
 
 def applies(lemma_ending: str, lemma: str) -> bool:
     return lemma.endswith(lemma_ending) and lemma != lemma_ending
-
-
-def _find_vowels(words: Iterable[str]) -> set[str]:
-    """Sukhotin's algorithm: vowels stand beside consonants more often than beside each other."""
-    beside: dict[str, Counter[str]] = defaultdict(Counter)
-    for (left, right), count in Counter(pair for w in words if w.isalpha() for pair in pairwise(w)).items():
-        if left != right:
-            beside[left][right] += count
-            beside[right][left] += count
-    excess = {letter: beside[letter].total() for letter in sorted(beside)}
-    vowels = set()
-    while excess and excess[vowel := max(excess, key=excess.__getitem__)] > 0:
-        vowels.add(vowel)
-        excess = {letter: n - 2 * beside[letter][vowel] for letter, n in excess.items() if letter != vowel}
-    return vowels
