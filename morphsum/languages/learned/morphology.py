@@ -1,7 +1,7 @@
 """Analysis and inflection: the table first, then the suffix rules.
 
 A tag is the treebank's part of speech and features, such as `NOUN|Case=Loc|Number=Sing`. So that a lemma
-and a tag name one form, the tag may end in `~2` or `~3`, for the second or third likeliest form, and then
+and a tag name one form, the tag may end in `~2` to `~4`, for the second to fourth likeliest form, and then
 in `’`, for a curly apostrophe. `X>'daki` spells out an ending that no rule gives.
 """
 
@@ -18,6 +18,9 @@ _CURLY = "’"
 _LITERAL = "X>"
 #: With fewer examples than this, a tag is not offered to other lemmas, nor is a sign taken for a separator.
 _ENOUGH = 3
+#: These two keep the tags few: the examples that a tag needs to take variant marks, and the letters in a
+#: spelled-out ending. A word beyond them is not given back, so an encoding keeps its surface form.
+_COMMON, _LONGEST_LITERAL = 10, 5
 _CACHE = 100_000
 
 
@@ -57,10 +60,10 @@ class Morphology:
         self._guesser, self._inflector = Guesser(examples, sounds), Inflector(examples, sounds)
         self._separators = _find_separators(entries)
 
-        support = Counter(entry.tag for entry, _ in examples)
+        self._support = Counter(entry.tag for entry, _ in examples)
         self._productive: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         for entry, rule in examples:
-            if support[entry.tag] >= _ENOUGH:
+            if self._support[entry.tag] >= _ENOUGH:
                 self._productive[rule.lemma_ending][rule.part_of_speech].add(entry.tag)
         self._longest_ending = max(map(len, self._productive), default=0)
 
@@ -113,9 +116,11 @@ class Morphology:
         if not found and any(map(str.isalnum, word)):
             found = self._guesser.guess(word, len(word) - cut)
         if found and word in (forms := self._candidates(*found)):
-            rank = forms.index(word)
-            return Analysis(found.lemma, f"{found.tag}~{rank + 1}") if rank else found
-        if cut < len(word):
+            if not (rank := forms.index(word)):
+                return found
+            if self._support[found.tag] >= _COMMON or word in self._entries:
+                return Analysis(found.lemma, f"{found.tag}~{rank + 1}")
+        if 0 < len(word) - cut <= _LONGEST_LITERAL + 1:
             return Analysis(word[:cut], _LITERAL + word[cut:])
         return found or Analysis(word, "X")
 
