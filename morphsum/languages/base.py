@@ -13,7 +13,7 @@ from morphsum.errors import PluginError
 _INVISIBLE = regex.compile(r"[[\p{Cf}\p{Cc}\u034f]--[\s\u200c\u200d]]", regex.V1)
 # Joiners are spelling in Persian, the Indic scripts and emoji, and noise in these alphabets.
 _STRAY_JOINERS = regex.compile(r"(?<=^|[\p{Latin}\p{Cyrillic}\p{Greek}\p{P}\d\s])[\u200c\u200d]+")
-_STRESS = regex.compile(r"(?<=\p{Cyrillic}\p{M}*)[\u0300\u0301]")
+_STRESS = regex.compile(r"(?<=\p{Cyrillic}\p{M}?)[\u0300\u0301]+")
 _SENTENCE_END = regex.compile(r"[.!?…][»”\"')]* (?=[«„“\"'(]?(?:[—–-] ?)?(\w))")
 _ABBREVIATION_LENGTH = 12
 
@@ -98,9 +98,9 @@ class Language:
 
     def sentences(self, text: str) -> Iterator[str]:
         """The sentences of a tidy text. Joined with spaces, they give it back."""
-        start = 0
+        start, cased = 0, not text.islower()
         for end in _SENTENCE_END.finditer(text):
-            if end[1].islower() and not text.islower():
+            if cased and end[1].islower():
                 continue
             before = text[max(start, end.start() - _ABBREVIATION_LENGTH) : end.start()]
             word = before.rpartition(" ")[2].rpartition(".")[2].lstrip('«"(')

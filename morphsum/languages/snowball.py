@@ -45,8 +45,6 @@ class SnowballLanguage(Language):
     trained before it was installed go on working.
     """
 
-    fallback = True
-
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.snowball = self.snowball or ALGORITHMS.get(name)

@@ -36,8 +36,10 @@ class _Articles(NamedTuple):
     slots: Tensor  # [B, S]
     traits: Tensor  # [B, S]
     paradigms: Tensor  # [B, S]
-    quoted: Tensor  # [B, S], the tokens within quotation marks, and PAD elsewhere
+    quoted: Tensor  # [B, S], true within quotation marks
     min_words: Tensor  # [B, 1]
+    #: [B], whether it is no longer than a headline. The model would pad such an article out with fiction.
+    copy_only: Tensor
 
 
 class _Beam(NamedTuple):
@@ -102,8 +104,9 @@ def _begin(network: PointerGenerator, source: Source, lexicon: Lexicon, settings
         slots=network.generator.slots(memory.tokens),
         traits=traits,
         paradigms=lexicon.source_paradigms,
-        quoted=memory.tokens * has(traits, Trait.QUOTED),
-        min_words=words.clamp(max=settings.min_words),
+        quoted=has(traits, Trait.QUOTED),
+        min_words=torch.where(words > settings.min_words, settings.min_words, (words - 1).clamp(min=1)),
+        copy_only=(words[:, 0] <= settings.min_words) & network.settings.copy,
     )
     pieces = torch.full((batch, 1, 1, 2 + len(network.sizes.factors)), START, device=device)
     beam = _Beam(torch.zeros((batch, 1), device=device), pieces, torch.zeros_like(pieces[..., 0]))
@@ -168,8 +171,10 @@ def _propose(
     tokens = torch.where(copied, memory.tokens.gather(1, position).view_as(slots), slots)
     traits = lexicon.output_traits[slots.clamp(max=outputs - 1)]
     traits = torch.where(copied, articles.traits.gather(1, position).view_as(slots), traits)
+    matches = tokens[..., None] == memory.tokens[:, None, None]  # [B, K, C, S]
+    scores = scores.masked_fill(articles.copy_only[:, None, None] & ~matches.any(-1), _DEAD)
     # Signs may stand in a quotation if the article has any.
-    quoted = (tokens[..., None] == articles.quoted[:, None, None]).any(-1)
+    quoted = (matches & articles.quoted[:, None, None]).any(-1)
     quoted |= ~has(traits, Trait.WORD) & articles.quoted.any(1)[:, None, None]
     return _Proposals(scores, tokens, traits | quoted * Trait.QUOTED)
 

@@ -69,6 +69,11 @@ def test_no_lemma_repeats_and_no_number_is_made_up(headline, texts):
         assert set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", article))
 
 
+@pytest.mark.parametrize("article", ["Мост", "Мост открыт", "В городе открыли новый мост."])
+def test_a_few_words_are_not_padded_out_with_fiction(headline, article):
+    assert {word.origin for word in headline.candidates(article, n=1)[0].words} <= {"copied", "inflected"}
+
+
 def test_no_quotation_is_made_up(headline, articles):
     outputs = [c.text for article in articles for c in headline.candidates(re.sub("[«»]", "", article), n=30)]
     assert not re.search('[«»"]', " ".join(outputs))
