@@ -2,8 +2,10 @@
 
 import difflib
 import math
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, asdict, dataclass, field, fields, replace
+from numbers import Real
 from types import UnionType
 from typing import Any, Literal, Self, get_args, get_origin
 
@@ -29,7 +31,7 @@ class _Group:
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         _reject_unknown(changes, [setting.name for setting in fields(self)])
-        return replace(self, **changes)
+        return replace(self, **{name: _plain(value) for name, value in changes.items()})
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,13 @@ class Settings:
         """The name, value and meaning of each setting."""
         for group in vars(self).values():
             yield from ((s.name, getattr(group, s.name), _meaning(s)) for s in fields(group))
+
+
+def _plain(value: Any) -> Any:
+    """Paths and numpy's numbers become what JSON can hold."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.item() if isinstance(value, Real) and hasattr(value, "item") else value
 
 
 def _meaning(setting: Field[Any]) -> str:

@@ -1,7 +1,9 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -20,7 +22,8 @@ def _blocks(page):
 def test_the_python_in_the_manual_runs(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(_blocks(page)), {"__name__": "manual"})
+    monkeypatch.setitem(sys.modules, "manual", ModuleType("manual"))
+    exec("\n".join(_blocks(page)), vars(sys.modules["manual"]))
 
 
 def test_the_readme_shows_the_real_headline(examples, headline):

@@ -136,7 +136,7 @@ def test_the_cache_is_used_until_the_data_or_an_option_changes(train, corpus, mo
 def test_pretrained_vectors(train, tmp_path, header, frozen):
     path = tmp_path / "vectors.txt.gz"
     path.write_bytes(gzip.compress(f"{header}В 1 2 3 4\n. . . 9 9 9 9\nгород 0.5 0 0 -1 \n".encode()))
-    model = train(vectors=str(path), freeze_vectors=frozen).model
+    model = train(vectors=path, freeze_vectors=frozen).model
     rows = model.network.embeddings.table.weight[
         [model.vocabulary.token_ids[w, False] for w in ("в", "город")]
     ]
