@@ -11,6 +11,8 @@ from typing import Any, Literal, Self, get_args, get_origin
 
 from morphsum.errors import SettingsError
 
+_CHARS_PER_LONG_WORD = 10
+
 
 def _setting(default: Any, meaning: str, least: float = 1, most: float = math.inf) -> Any:
     """`least` and `most` bound a number."""
@@ -119,6 +121,7 @@ class SearchSettings(_Group):
     beam: int = _setting(4, "Hypotheses kept at each step", 1, 256)
     min_words: int = _setting(4, "Fewest words, unless the article or the training headlines are shorter")
     max_words: int = _setting(18, "Most words", 1, 1000)
+    max_chars: int | None = _setting(None, "Most characters, spaces included")
     length_penalty: float = _setting(
         1.0, "A score is the log-probability over the length to this power", 0, 5
     )
@@ -129,6 +132,9 @@ class SearchSettings(_Group):
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """A limit that is asked for moves the other one out of its way."""
         result = super().updated(changes)
+        if changes.get("max_chars") and "min_words" not in changes:
+            room = max(changes["max_chars"] // _CHARS_PER_LONG_WORD, 1)
+            result = replace(result, min_words=min(result.min_words, room))
         if result.min_words <= result.max_words:
             return result
         if {"min_words", "max_words"} <= changes.keys():

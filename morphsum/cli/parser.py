@@ -10,7 +10,9 @@ from morphsum.settings import SearchSettings, Settings
 
 #: The settings that have an option of their own; `--set` reaches the rest.
 TRAINING_OPTIONS = {"max_steps": int, "max_minutes": float, "batch_size": int, "seed": int, "save_every": int}
-SEARCH_OPTIONS = {name: type(value) for name, value in vars(SearchSettings()).items()}
+SEARCH_OPTIONS = {
+    name: float if isinstance(value, float) else int for name, value in vars(SearchSettings()).items()
+}
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from morphsum.search.beam import beam_search
 from morphsum.search.endings import Hypothesis
 from morphsum.settings import SearchSettings
 
+_TIGHTEN = 3
+
 
 class Result(NamedTuple):
     words: list[Written]
@@ -28,6 +31,13 @@ class Result(NamedTuple):
 
 def best_text(results: Iterator[Result]) -> str | None:
     return next((join(result.words) for result in results), None)
+
+
+def _that_fit(results: Iterator[Result], limit: int) -> list[Result]:
+    """The results within `limit` characters; none if the best of them ends worse than the best of all."""
+    every = list(results)
+    fitting = [result for result in every if len(join(result.words)) <= limit]
+    return fitting if fitting and fitting[0].hypothesis.tier == every[0].hypothesis.tier else []
 
 
 class Headliner:
@@ -50,6 +60,23 @@ class Headliner:
         self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int = 1
     ) -> list[Iterator[Result]]:
         """Each article's results, the best first. A result is written out only when it is asked for."""
+        found = self._in_batches(articles, settings, wanted)
+        if (limit := settings.max_chars) is None:
+            return found
+        # The search counts a lemma's letters and not its form's, so what comes out too long is tried again.
+        fitting = [_that_fit(results, limit) for results in found]
+        for tighter in range(limit - _TIGHTEN, 0, -max(_TIGHTEN, limit // 10)):
+            again = [index for index, results in enumerate(fitting) if not results]
+            found = self._in_batches(
+                [articles[i] for i in again], replace(settings, max_chars=tighter), wanted
+            )
+            for index, results in zip(again, found, strict=True):
+                fitting[index] = _that_fit(results, limit)
+        return list(map(iter, fitting))
+
+    def _in_batches(
+        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int
+    ) -> list[Iterator[Result]]:
         if len(articles) > self.batch_size:
             keep_freed_memory()
         order = sorted(range(len(articles)), key=lambda index: len(articles[index]))

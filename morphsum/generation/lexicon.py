@@ -13,7 +13,7 @@ from morphsum.ids.vocabulary import Vocabulary, column_of, paradigm_ids, tokens_
 from morphsum.model.batch import to_tensor
 from morphsum.preprocessing.encoded import SPACED, SPACING, Encoded
 from morphsum.preprocessing.preprocessor import Preprocessor
-from morphsum.search.constraints import CLOSES, FIRST_QUOTE, OPENS, Lexicon, Trait
+from morphsum.search.constraints import CLOSES, FIRST_QUOTE, OPENS, WIDTH, Lexicon, Trait
 
 #: Each opening bracket, with its closing one, in the order of their kinds.
 BRACKETS = {"(": ")", "[": "]", "«": "»", '"': '"', "„": "“", "“": "”"}
@@ -61,6 +61,10 @@ class LexiconMaker:
 
     def _traits_of(self, token: tuple[str, bool]) -> int:
         text, continues = token
+        spaced = not continues and (text[0].isalnum() or text in "—–")
+        return self._role(text, continues) | (len(text) + spaced) << WIDTH
+
+    def _role(self, text: str, continues: bool) -> int:
         if continues:
             flexion = Trait.FLEXION if self._prep.encoding.first_piece_names_word else 0
             return Trait.CONTINUES | Trait.WORD | flexion

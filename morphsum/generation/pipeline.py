@@ -130,9 +130,10 @@ class Pipeline:
     def _headlines(self, articles: list[object], settings: SearchSettings) -> list[str | DataError]:
         texts = list(map(self._clean, articles))
         encoded = self._headliner.encode([text for text in texts if isinstance(text, str)])
+        within = f" of at most {settings.max_chars} characters" if settings.max_chars else ""
         headlines = map(best_text, self._headliner.search(encoded, settings))
         return [
-            (next(headlines) or DataError("gave no headline")) if isinstance(text, str) else text
+            (next(headlines) or DataError(f"gave no headline{within}")) if isinstance(text, str) else text
             for text in texts
         ]
 

@@ -1,5 +1,6 @@
 """What a hypothesis may do next: length, repeats, brackets, and how it may end."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from morphsum.settings import SearchSettings
 
 
 class Trait(IntEnum):
-    """What the search must know of a token. Two more fields give the kinds of bracket it opens and closes."""
+    """What the search must know of a token. Higher bits give its brackets and its width."""
 
     CONTINUES = 1
     WORD = 2  # not a sign
@@ -24,6 +25,8 @@ class Trait(IntEnum):
 OPENS, CLOSES, KINDS = 6, 9, 8
 #: The kinds from this one on are quotation marks.
 FIRST_QUOTE = 3
+#: The bits from this one on hold about how many characters the token takes, with the space before it.
+WIDTH = 12
 _DEEPEST = KINDS**2
 #: This many signs and function words in a row lead nowhere.
 _LONGEST_IDLE = 5
@@ -47,6 +50,7 @@ class Progress(NamedTuple):
     """Where each hypothesis stands: [B, K], or [B, K, C] for its candidates."""
 
     words: Tensor  # how many, without signs
+    characters: Tensor
     idle: Tensor  # signs and function words since the last content word
     brackets: Tensor
     traits: Tensor  # of the last word
@@ -60,7 +64,7 @@ def has(traits: Tensor, trait: Trait) -> Tensor:
 
 def begin(batch: int, device: torch.device) -> Progress:
     zeros = torch.zeros((batch, 1), dtype=torch.long, device=device)
-    return Progress(zeros, zeros, zeros, zeros + Trait.CANNOT_END, zeros, zeros.bool())
+    return Progress(zeros, zeros - 1, zeros, zeros, zeros + Trait.CANNOT_END, zeros, zeros.bool())
 
 
 def advance(
@@ -85,18 +89,20 @@ def advance(
 
     repeated = _repeats(history, key, continues, content, settings.block_repeats) & ~closing
     words = was.words + (is_word & ~continues)
+    characters = was.characters + (traits >> WIDTH)
     promises_word = has(word_traits, Trait.CANNOT_END) & ~is_word
     idle = torch.where(content, 0, was.idle + 1)
     refused = (
         (repeated if eager else was.repeated & ~continues)
         | (words + promises_word > settings.max_words)
+        | (characters > (settings.max_chars or math.inf))
         | (idle > _LONGEST_IDLE)
         | (continues & ~has(was.traits, Trait.WORD))
         | has(traits & was.traits, Trait.FLEXION)
         | misplaced
     )
     word_traits = word_traits | (traits & Trait.FLEXION)
-    return Progress(words, idle, brackets, word_traits, key, repeated), ~refused
+    return Progress(words, characters, idle, brackets, word_traits, key, repeated), ~refused
 
 
 def _brackets(was: Progress, traits: Tensor) -> tuple[Tensor, Tensor]:

@@ -57,6 +57,20 @@ def test_the_length_limit_leaves_a_finished_phrase(headline, texts, limit):
         assert (text.count("«"), text.count('"') % 2) == (text.count("»"), 0)
 
 
+@pytest.mark.parametrize("limit", [25, 50])
+def test_max_chars_gives_phrases_that_fit(headline, texts, limit):
+    function_words = headline.model.preprocessor.language.function_words
+    outputs = headline(texts, max_chars=limit)
+    assert limit - 2 <= max(map(len, outputs)) <= limit
+    assert not function_words & {text.split()[-1] for text in outputs}
+    assert all(len(candidate.text) <= limit for candidate in headline.candidates(texts[0], max_chars=limit))
+
+
+def test_a_limit_that_cannot_be_met_says_so(headline):
+    with pytest.raises(DataError, match="no headline of at most 3 characters"):
+        headline("Открылась круглосуточная библиотека", max_chars=3)
+
+
 def test_min_words(headline, texts):
     assert min(len(text.split()) for text in headline(texts[:30], min_words=11)) >= 11
 
