@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import morphsum
@@ -151,7 +152,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, with precision and recall")
 
 
-def _add_settings(parser: argparse.ArgumentParser, types: dict[str, type]) -> None:
+def _add_settings(parser: argparse.ArgumentParser, types: Mapping[str, type]) -> None:
     for name, _, meaning in Settings().described():
         if name in types:
             parser.add_argument(f"--{name.replace('_', '-')}", type=types[name], metavar="N", help=meaning)

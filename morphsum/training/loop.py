@@ -22,7 +22,7 @@ from morphsum.settings import Budget
 from morphsum.training.checkpoint import Best, diverged, save_checkpoint
 from morphsum.training.trainer import Trainer
 
-METRICS = "metrics.jsonl"
+LOG = "metrics.jsonl"
 _LOG_EVERY = 50
 _log = logging.getLogger("morphsum")
 
@@ -119,12 +119,12 @@ class Loop:
         return f"{line['loss']:.2f}"
 
     def _record(self, values: Mapping[str, float]) -> None:
-        with (self.output / METRICS).open("a", encoding="utf-8") as file:
+        with (self.output / LOG).open("a", encoding="utf-8") as file:
             file.write(json.dumps({"step": self.trainer.steps, **values}) + "\n")
 
     def _forget_after(self, step: int) -> None:
         """Drop the lines that a killed run wrote after its last checkpoint."""
-        path = self.output / METRICS
+        path = self.output / LOG
         lines = path.read_bytes().splitlines(keepends=True) if step and path.exists() else []
         kept = [line for line in lines if line.endswith(b"\n") and json.loads(line)["step"] <= step]
         replace_file(path, b"".join(kept))

@@ -24,7 +24,7 @@ def read_vectors(path: Path, token_ids: Mapping[Token, int], language: Language)
     found: dict[int, np.ndarray] = {}
     width = 0
     for number, line in enumerate(read_lines(path, "utf-8"), 1):
-        word, _, rest = line.rstrip().partition(" ")
+        word, _, rest = line.replace("\t", " ").strip(" \r\n").partition(" ")
         if not word or (number == 1 and word.isdigit() and rest.isdigit()):
             continue
         width = width or len(rest.split())

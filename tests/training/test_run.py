@@ -105,6 +105,13 @@ def test_a_model_is_not_replaced_or_resumed_by_mistake(train, corpus, tmp_path):
     assert (tmp_path / "model.safetensors").read_bytes() != weights
 
 
+def test_files_of_the_same_name_are_not_replaced(train, tmp_path):
+    (tmp_path / "metrics.jsonl").write_text("mine")
+    with pytest.raises(ModelError, match=r"already holds metrics\.jsonl"):
+        train(output=tmp_path, resume=True)
+    assert (tmp_path / "metrics.jsonl").read_text() == "mine"
+
+
 def test_training_stops_when_rouge_stalls_or_time_is_up(train, tmp_path):
     train(output=tmp_path / "stalled", max_steps=None, learning_rate=1e-9, validate_every=4, patience=2)
     assert [line["step"] for line in _metrics(tmp_path / "stalled") if "rouge1" in line] == [4, 8, 12]
