@@ -32,7 +32,7 @@ def check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:
         )
     if taken and not (has_checkpoint or overwrite):
         raise ModelError(
-            f"{folder} already holds {taken[0]}, and no checkpoint. Choose another folder, or pass --overwrite."
+            f"{folder} already holds {taken[0]} and no checkpoint. Choose another, or pass --overwrite."
         )
     return resume and has_checkpoint
 

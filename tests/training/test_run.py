@@ -35,8 +35,10 @@ def _towns(count, seed):
 
 
 @pytest.mark.parametrize("encoding", ["word", "stem", "lemma"])
-def test_a_model_learns_to_inflect_and_to_copy_unseen_words(train, encoding):
-    pipe = train(_towns(300, seed=0), encoding=encoding, max_steps=200, token_dropout=0.0)
+def test_the_default_network_learns_to_inflect_and_to_copy_unseen_words(tmp_path, encoding):
+    pipe = morphsum.train(
+        _towns(300, seed=0), encoding=encoding, output=tmp_path, max_steps=100, progress=False
+    )
     unseen = list(_towns(20, seed=1))
     assert pipe(row["text"] for row in unseen) == [row["title"] for row in unseen]
 
