@@ -7,7 +7,7 @@ import spacy
 from morphsum.errors import PluginError, SettingsError
 from morphsum.testing import check_feature
 
-from morphsum_spacy import TRUSTED, SpacyDependencies
+from morphsum_spacy.feature import TRUSTED, SpacyDependencies
 
 ARTICLE = "The council opened a new bridge. Drivers are happy."
 
