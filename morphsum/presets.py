@@ -65,6 +65,11 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+#: What differs from the default training settings and budget when training starts from a base.
+FINE_TUNING: dict[str, Any] = {"learning_rate": 0.0005, "warmup_steps": 10, "patience": 5}
+#: The share of the rows that is held out. Fine-tuning has few rows, and small gains to tell from noise.
+HELD_OUT, FINE_TUNING_HELD_OUT = 0.05, 0.2
+
 
 def preset_settings(name: str) -> Settings:
     if name not in PRESETS:

@@ -15,6 +15,8 @@ PAD, UNKNOWN, START, END = range(4)
 RESERVED = 4
 #: Sources are padded to a multiple of this, since the CPU compiles and caches a kernel for every shape.
 LENGTH_STEP = 8
+#: A factor or feature with fewer ids than this has a narrow embedding.
+WIDE_COLUMN = 64
 
 
 class Sizes(NamedTuple):

@@ -13,30 +13,39 @@ import platformdirs
 
 import morphsum
 from morphsum.data import Pair
-from morphsum.folder import VOCABULARY, describe_plugins
+from morphsum.folder import VOCABULARY, Model, describe_plugins
 from morphsum.ids.arrays import Corpus
 from morphsum.ids.building import build
+from morphsum.ids.extending import extend
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import Settings
+from morphsum.training.base import identity
 
 #: Only this many corpora stay, the ones used last.
 _KEPT = 12
 _log = logging.getLogger("morphsum")
 
 
-def fingerprint(pairs: Sequence[Pair], prep: Preprocessor, settings: Settings) -> str:
+def fingerprint(pairs: Sequence[Pair], prep: Preprocessor, settings: Settings, base: Model | None) -> str:
     digest = hashlib.sha256(
         json.dumps([describe_plugins(prep), asdict(settings.text), settings.model.copy]).encode()
     )
     digest.update(b"".join([prep.language.state(), *(part.state() for part in prep.components.values())]))
+    if base:
+        digest.update(identity(base).encode())
     for pair in pairs:
         digest.update(f"{pair.text}\t{pair.target}\n".encode())
     return digest.hexdigest()[:32]
 
 
 def encoded_corpus(
-    pairs: Sequence[Pair], prep: Preprocessor, settings: Settings, key: str, progress: bool
+    pairs: Sequence[Pair],
+    prep: Preprocessor,
+    settings: Settings,
+    base: Model | None,
+    key: str,
+    progress: bool,
 ) -> tuple[Vocabulary, Corpus]:
     """The vocabulary and ids of the pairs whose fingerprint is `key`."""
     folder = platformdirs.user_cache_path("morphsum") / "corpora" / f"{morphsum.__version__}-{key}"
@@ -44,7 +53,8 @@ def encoded_corpus(
         cached = Vocabulary.from_json((folder / VOCABULARY).read_text("utf-8")), Corpus.load(folder)
         folder.touch()
     except (OSError, ValueError, EOFError):
-        vocabulary, corpus = build(pairs, prep, settings.text, settings.model.copy, progress)
+        arguments = (pairs, prep, settings.text, settings.model.copy, progress)
+        vocabulary, corpus = extend(base.vocabulary, *arguments) if base else build(*arguments)
         try:
             _store(folder, vocabulary, corpus)
         except OSError as error:

@@ -28,7 +28,7 @@ def diverged(step: int) -> ModelError:
 
 
 def save_checkpoint(output: Path, trainer: Trainer, best: Best, fingerprint: str) -> None:
-    """`fingerprint` stands for the encoded data."""
+    """`fingerprint` stands for the encoded data and the base."""
     tensors = trainer.state() | {f"best/{name}": value for name, value in best.weights.items()}
     tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
     if not all(value.isfinite().all() for value in tensors.values()):
@@ -42,8 +42,8 @@ def load_checkpoint(output: Path, trainer: Trainer, fingerprint: str) -> Best:
         progress = json.loads(file.metadata()["progress"])
         if progress["fingerprint"] != fingerprint:
             raise ModelError(
-                f"The data is not what {output} was being trained on. "
-                "Resume with the same data, or train into another folder."
+                f"The data is not what {output} was being trained on, or the base is another. "
+                "Resume with the same data and base, or train into another folder."
             )
         tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     trainer.restore(tensors, progress["steps"])

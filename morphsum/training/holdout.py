@@ -7,16 +7,17 @@ from collections.abc import Sequence
 
 from morphsum.data import Pair
 from morphsum.errors import DataError
+from morphsum.presets import HELD_OUT
 
-_SHARE, _MOST = 0.05, 500
+_MOST = 500
 _LEAD_CHARACTERS = 250
 #: Rows are near-duplicates if their headlines or their leads share this much of the shorter one.
 _SIMILAR = 0.6
 
 
-def hold_out(pairs: Sequence[Pair], seed: int) -> tuple[list[Pair], list[Pair]]:
+def hold_out(pairs: Sequence[Pair], seed: int, share: float = HELD_OUT) -> tuple[list[Pair], list[Pair]]:
     """The rows to train on, and the rows to validate on."""
-    wanted = min(max(round(_SHARE * len(pairs)), 1), _MOST)
+    wanted = min(max(round(share * len(pairs)), 1), _MOST)
     drawn = random.Random(seed).sample(range(len(pairs)), min(2 * wanted, len(pairs)))
     # In a corpus written from templates every row resembles every other, and only copies can be left out.
     for kin in (_near_duplicates, _copies):

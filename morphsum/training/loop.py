@@ -1,6 +1,5 @@
 """Steps, validations and checkpoints, until a budget is spent or ROUGE stops rising."""
 
-import json
 import logging
 import math
 import signal
@@ -16,13 +15,13 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from morphsum.atomic import replace_file
 from morphsum.model.network import Losses, PointerGenerator
 from morphsum.settings import Budget
 from morphsum.training.checkpoint import Best, diverged, save_checkpoint
+from morphsum.training.curve import save_curve
+from morphsum.training.metrics import Metrics
 from morphsum.training.trainer import Trainer
 
-LOG = "metrics.jsonl"
 _LOG_EVERY = 50
 _log = logging.getLogger("morphsum")
 
@@ -33,30 +32,47 @@ class Loop:
     budget: Budget
     output: Path
     fingerprint: str
+    metrics: Metrics
     #: Gives scores whose mean is to rise.
     validate: Callable[[PointerGenerator], Mapping[str, float]]
     #: Saves the model with these weights.
     keep: Callable[[Mapping[str, Tensor]], None]
     progress: bool = True
 
-    def run(self, best: Best) -> None:
-        trainer, budget = self.trainer, self.budget
-        every = trainer.settings.validate_every or min(max(trainer.batches.per_epoch, 100), 2000)
-        self._forget_after(trainer.steps)
+    def run(self, best: Best, trained: bool) -> None:
+        """If the weights are `trained` already, their score at step 0 is the one to beat."""
+        trainer = self.trainer
+        if trained and not trainer.steps:
+            best = self._validated(Best())
+            self._save(best)
+        with _deferred_interrupt() as interrupted:
+            best = self._steps(best, interrupted)
+            save_checkpoint(self.output, trainer, best, self.fingerprint)
+        if interrupted.is_set():
+            _log.warning("Saved a checkpoint at step %d. Continue with --resume.", trainer.steps)
+            save_curve(self.output, self.metrics.lines, best.step if best.weights else None)
+            raise KeyboardInterrupt
+        # A validation off the schedule stays out of the checkpoint, since an unbroken run would not make it.
+        best = self._validated(best) if trainer.steps % self._every else best
+        self.keep(best.weights)
+        save_curve(self.output, self.metrics.lines, best.step)
+        _log.info("Stopped at step %d. %s holds the model of step %d.", trainer.steps, self.output, best.step)
+        if not best.step:
+            _log.warning("No step beat the base on the validation rows, so the model has the base's weights.")
+
+    @property
+    def _every(self) -> int:
+        return self.trainer.settings.validate_every or min(max(self.trainer.batches.per_epoch, 100), 2000)
+
+    def _steps(self, best: Best, interrupted: threading.Event) -> Best:
+        trainer, budget, every = self.trainer, self.budget, self._every
         started, first_step = time.monotonic(), trainer.steps
         seconds = 60 * (budget.max_minutes or math.inf)
         losses: list[Tensor] = []
         redraw = 0.1 if sys.stderr.isatty() else 10  # seconds; a log file keeps every redrawing
-        with (
-            _deferred_interrupt() as interrupted,
-            tqdm(
-                desc="Training",
-                initial=first_step,
-                unit="step",
-                disable=not self.progress,
-                mininterval=redraw,
-            ) as bar,
-        ):
+        with tqdm(
+            desc="Training", initial=first_step, unit="step", disable=not self.progress, mininterval=redraw
+        ) as bar:
             while not interrupted.is_set():
                 last_step = min(budget.max_steps or math.inf, best.step + budget.patience * every)
                 elapsed, done = time.monotonic() - started, trainer.steps - first_step
@@ -67,28 +83,24 @@ class Loop:
                 )
                 losses.append(trainer.step())
                 bar.update()
-                if trainer.steps % _LOG_EVERY == 0:
+                if trainer.steps % min(_LOG_EVERY, every) == 0:
                     bar.set_postfix(loss=self._log_losses(losses, started), refresh=False)
                 if trainer.steps % every == 0:
                     best = self._validated(best)
                 if trainer.steps % budget.save_every == 0 or trainer.steps == best.step:
-                    save_checkpoint(self.output, trainer, best, self.fingerprint)
-                if trainer.steps == best.step:
-                    self.keep(best.weights)
-            save_checkpoint(self.output, trainer, best, self.fingerprint)
-        if interrupted.is_set():
-            _log.warning("Saved a checkpoint at step %d. Continue with --resume.", trainer.steps)
-            raise KeyboardInterrupt
+                    self._save(best)
         self._log_losses(losses, started)
-        # A validation off the schedule stays out of the checkpoint, since an unbroken run would not make it.
-        best = self._validated(best) if trainer.steps % every else best
-        self.keep(best.weights)
-        _log.info("Stopped at step %d. %s holds the model of step %d.", trainer.steps, self.output, best.step)
+        return best
+
+    def _save(self, best: Best) -> None:
+        save_checkpoint(self.output, self.trainer, best, self.fingerprint)
+        if self.trainer.steps == best.step:
+            self.keep(best.weights)
 
     def _validated(self, best: Best) -> Best:
         network = self.trainer.current()
         scores = self.validate(network)
-        self._record({name: round(value, 3) for name, value in scores.items()})
+        self.metrics.record(self.trainer.steps, {name: round(value, 3) for name, value in scores.items()})
         if self.progress:
             tqdm.write(
                 f"Step {self.trainer.steps}: ROUGE {' / '.join(f'{s:.1f}' for s in scores.values())}",
@@ -115,19 +127,8 @@ class Loop:
         }
         if not math.isfinite(line["loss"]):
             raise diverged(self.trainer.steps)
-        self._record({name: round(value, 4) for name, value in line.items()})
+        self.metrics.record(self.trainer.steps, {name: round(value, 4) for name, value in line.items()})
         return f"{line['loss']:.2f}"
-
-    def _record(self, values: Mapping[str, float]) -> None:
-        with (self.output / LOG).open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"step": self.trainer.steps, **values}) + "\n")
-
-    def _forget_after(self, step: int) -> None:
-        """Drop the lines that a killed run wrote after its last checkpoint."""
-        path = self.output / LOG
-        lines = path.read_bytes().splitlines(keepends=True) if step and path.exists() else []
-        kept = [line for line in lines if line.endswith(b"\n") and json.loads(line)["step"] <= step]
-        replace_file(path, b"".join(kept))
 
 
 @contextmanager

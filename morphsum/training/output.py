@@ -12,7 +12,7 @@ from morphsum.folder import CONFIG, VOCABULARY, WEIGHTS, load_config
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import Settings
 from morphsum.training.checkpoint import CHECKPOINT
-from morphsum.training.loop import LOG
+from morphsum.training.metrics import LOG
 
 
 def check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:

@@ -13,25 +13,27 @@ import torch
 from torch import Tensor
 
 from morphsum import registry
-from morphsum.data import Data, Pair, read_pairs
-from morphsum.data.reading import validation_split
-from morphsum.errors import DataError, PluginError
-from morphsum.folder import Model, reading, save_config, save_model
-from morphsum.generation.headliner import Headliner, best_text
+from morphsum.data import Data, Pair
+from morphsum.errors import PluginError
+from morphsum.folder import Model, reading, save_config
 from morphsum.generation.pipeline import Pipeline, pipeline
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.languages import Language
-from morphsum.model.hardware import Hardware, Precision, choose_hardware
+from morphsum.model.hardware import Precision, choose_hardware
 from morphsum.model.network import PointerGenerator
 from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
-from morphsum.presets import DEFAULT_PRESET, preset_settings
-from morphsum.scoring import METRICS, rouge
+from morphsum.presets import DEFAULT_PRESET, FINE_TUNING_HELD_OUT, HELD_OUT, preset_settings
 from morphsum.settings import Settings
+from morphsum.training.base import Base, check_plugins, inherited_settings, load_base, protect_base
 from morphsum.training.cache import encoded_corpus, fingerprint
 from morphsum.training.checkpoint import CHECKPOINT, Best, load_checkpoint
+from morphsum.training.growing import inherit
 from morphsum.training.holdout import hold_out
+from morphsum.training.judge import Judge
 from morphsum.training.loop import Loop
+from morphsum.training.metrics import Metrics
 from morphsum.training.output import check_folder, locked, resumed_preprocessor
+from morphsum.training.pairs import read_parts
 from morphsum.training.trainer import Trainer
 from morphsum.training.vectors import read_vectors
 
@@ -40,13 +42,16 @@ _log = logging.getLogger("morphsum")
 
 def train(
     data: Data,
-    language: str | os.PathLike[str] | Language = "ru",
+    language: str | os.PathLike[str] | Language | None = None,
     encoding: str | None = None,
     features: Iterable[str] = (),
     output: str | os.PathLike[str] = "my-model",
     *,
+    base: Base | None = None,
     valid: Data | None = None,
-    preset: str = DEFAULT_PRESET,
+    preset: str | None = None,
+    split: str = "train",
+    dataset_config: str | None = None,
     text_column: str | None = None,
     target_column: str | None = None,
     file_encoding: str = "utf-8",
@@ -61,24 +66,39 @@ def train(
 
     `changes` are settings that differ from the preset's, such as `max_steps`, `batch_size` or `seed`.
     With no `valid`, a small part of the data is held out.
+
+    `base` is a model to fine-tune: a bundled name, a folder, a Hub id or a pipeline. It fixes the plugins and
+    the network's shape. Without it, the language is "ru" and the preset is "headline" unless they are given.
     """
-    settings, folder = preset_settings(preset).updated(changes), Path(output)
-    hardware = choose_hardware(device, precision)
-    prep = _preprocessor(language, encoding, features, settings)
+    folder, hardware = Path(output), choose_hardware(device, precision)
+    names = [features] if isinstance(features, str) else list(features)
+    if start := None if base is None else load_base(base):
+        check_plugins(start, language, encoding, names)
+        prep, settings = start.preprocessor, inherited_settings(start, preset, changes)
+        if not resume:
+            protect_base(start, folder)
+    else:
+        settings = preset_settings(DEFAULT_PRESET if preset is None else preset).updated(changes)
+        prep = _preprocessor("ru" if language is None else language, encoding, names, settings)
     resuming = check_folder(folder, resume, overwrite)
     columns = {"text_column": text_column, "target_column": target_column, "file_encoding": file_encoding}
-    pairs, held = _read(data, valid, prep, settings.training.seed, **columns)
-    if "min_words" not in changes:
-        shortest = np.percentile([pair.target.count(" ") + 1 for pair in pairs], 5)
-        settings = settings.updated({"min_words": min(settings.search.min_words, int(shortest))})
-    prep = resumed_preprocessor(folder, prep, settings) if resuming else prep.fit(chain.from_iterable(pairs))
-    key = fingerprint(pairs, prep, settings)
-    vocabulary, corpus = encoded_corpus(pairs, prep, settings, key, progress)
+    pairs, held = read_parts(data, valid, prep, split, dataset_config, **columns)
+    if held is None:
+        pairs, held = hold_out(pairs, settings.training.seed, FINE_TUNING_HELD_OUT if start else HELD_OUT)
+    settings = _suited(settings, changes, pairs, tuning=bool(start))
+    if resuming:
+        prep = resumed_preprocessor(folder, prep, settings)
+    elif not start:
+        prep.fit(chain.from_iterable(pairs))
+    key = fingerprint(pairs, prep, settings, start)
+    vocabulary, corpus = encoded_corpus(pairs, prep, settings, start, key, progress)
     _log.info("Training on %d pairs and validating on %d (%s).", len(pairs), len(held), hardware)
     del pairs
 
     with torch.random.fork_rng([hardware.device] if hardware.device.type == "cuda" else []):
         model, frozen = _new_model(prep, settings, vocabulary)
+        if start:
+            inherit(model.network, vocabulary, start, corpus)
         trainer = Trainer(copy.deepcopy(model.network), corpus, settings.training, hardware, frozen)
         with locked(folder):
             # Another run may have written to the folder while this one was encoding.
@@ -89,18 +109,18 @@ def train(
                 best = Best()
                 (folder / CHECKPOINT).unlink(missing_ok=True)
                 save_config(folder / CHECKPOINT.parent, prep, settings)
-            judge = _Judge(model, hardware, held, folder)
-            Loop(trainer, settings.budget, folder, key, judge.validate, judge.keep, progress).run(best)
+            judge, metrics = Judge(model, hardware, held, folder), Metrics(folder, trainer.steps)
+            loop = Loop(trainer, settings.budget, folder, key, metrics, judge.validate, judge.keep, progress)
+            loop.run(best, trained=bool(start))
     return pipeline(folder, device=device, precision=precision)
 
 
 def _preprocessor(
     language: str | os.PathLike[str] | Language,
     encoding: str | None,
-    features: Iterable[str],
+    names: list[str],
     settings: Settings,
 ) -> Preprocessor:
-    names = [features] if isinstance(features, str) else list(features)
     prep = preprocessor(
         language, encoding, names + ["salience"] * settings.text.salience, settings.text.options
     )
@@ -110,26 +130,13 @@ def _preprocessor(
     return prep
 
 
-def _read(
-    data: Data, valid: Data | None, prep: Preprocessor, seed: int, **columns: Any
-) -> tuple[list[Pair], list[Pair]]:
-    """The clean pairs to train on, and those to validate on."""
-    pairs = _cleaned(read_pairs(data, **columns), prep)
-    if valid is None and not validation_split(data):
-        return hold_out(pairs, seed)
-    source = data if valid is None else valid
-    return pairs, _cleaned(
-        read_pairs(source, split=validation_split(source) or "validation", **columns), prep
-    )
-
-
-def _cleaned(pairs: Sequence[Pair], prep: Preprocessor) -> list[Pair]:
-    cleaned = [pair for pair in (Pair(*map(prep.clean, pair)) for pair in pairs) if all(pair)]
-    if not cleaned:
-        raise DataError("No row has any text once its markup is removed.")
-    if len(cleaned) < len(pairs):
-        _log.warning("Skipped %d rows that hold nothing but markup.", len(pairs) - len(cleaned))
-    return cleaned
+def _suited(settings: Settings, changes: Mapping[str, Any], pairs: Sequence[Pair], tuning: bool) -> Settings:
+    """With the defaults that depend on the data."""
+    shortest = int(np.percentile([pair.target.count(" ") + 1 for pair in pairs], 5))
+    defaults = {"min_words": min(settings.search.min_words, shortest)}
+    if tuning:
+        defaults["validate_every"] = min(max(-(-len(pairs) // settings.training.batch_size), 20), 200)
+    return settings.updated({name: value for name, value in defaults.items() if name not in changes})
 
 
 def _new_model(prep: Preprocessor, settings: Settings, vocabulary: Vocabulary) -> tuple[Model, Tensor | None]:
@@ -148,23 +155,3 @@ def _new_model(prep: Preprocessor, settings: Settings, vocabulary: Vocabulary) -
         network.embeddings.table.weight.data[vectors.ids] = vectors.values
     frozen = vectors.ids if vectors and settings.training.freeze_vectors else None
     return Model(prep, settings, vocabulary, network), frozen
-
-
-class _Judge:
-    """Validates and saves weights, apart from the network that is being trained."""
-
-    def __init__(self, model: Model, hardware: Hardware, held: Sequence[Pair], folder: Path) -> None:
-        self._model, self._folder = model, folder
-        self._headliner = Headliner(model, hardware)
-        self._articles = self._headliner.encode([pair.text for pair in held])
-        self._references = [pair.target for pair in held]
-
-    def validate(self, network: PointerGenerator) -> dict[str, float]:
-        self._headliner.network.load_state_dict(network.state_dict())
-        found = self._headliner.search(self._articles, self._model.settings.search)
-        scores = rouge(map(best_text, found), self._references, self._model.preprocessor.language)
-        return {name: scores[name] for name in METRICS}
-
-    def keep(self, weights: Mapping[str, Tensor]) -> None:
-        self._model.network.load_state_dict(weights)
-        save_model(self._folder, self._model)
