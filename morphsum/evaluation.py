@@ -2,6 +2,7 @@
 
 import logging
 import os
+from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -11,6 +12,7 @@ from morphsum.generation.pipeline import DEFAULT_MODEL, Pipeline, pipeline
 from morphsum.languages import Language
 from morphsum.preprocessing.cleaning import clean
 from morphsum.scoring import Scores, score
+from morphsum.scoring.sacrerouge import check_sacrerouge_path, write_sacrerouge
 
 _SHORTEST_SENTENCE = 7
 
@@ -30,13 +32,25 @@ def evaluate(
     text_column: str | None = None,
     target_column: str | None = None,
     split: str = "test",
+    dataset_config: str | None = None,
     file_encoding: str = "utf-8",
+    sacrerouge: str | os.PathLike[str] | None = None,
     progress: bool = True,
     **search: Any,
 ) -> dict[str, Scores]:
-    """Scores under "model" and "first_sentence". An article that the model refuses scores 0."""
+    """Scores under "model" and "first_sentence". An article that the model refuses scores 0.
+
+    `sacrerouge` names a .jsonl file for the model's outputs and their references, in SacreROUGE's format.
+    """
+    if sacrerouge is not None:
+        check_sacrerouge_path(Path(sacrerouge), Path(data) if isinstance(data, str | os.PathLike) else None)
     pairs = read_pairs(
-        data, text_column=text_column, target_column=target_column, split=split, file_encoding=file_encoding
+        data,
+        text_column=text_column,
+        target_column=target_column,
+        split=split,
+        dataset_config=dataset_config,
+        file_encoding=file_encoding,
     )
     headline = model if isinstance(model, Pipeline) else pipeline(model)
     language = headline.model.preprocessor.language
@@ -58,4 +72,6 @@ def evaluate(
             "%d articles got no headline and score 0. The one at index %d %s.", len(refusals), *refusals[0]
         )
     outputs = [lines(outcome) if isinstance(outcome, str) else None for outcome in found]
+    if sacrerouge is not None:
+        write_sacrerouge(sacrerouge, outputs, references)
     return {"model": score(outputs, references, language, scorer, stem), "first_sentence": baseline}

@@ -50,6 +50,8 @@ def inspect(
     rows: int = DEFAULT_ROWS,
     text_column: str | None = None,
     target_column: str | None = None,
+    split: str = "train",
+    dataset_config: str | None = None,
     file_encoding: str = "utf-8",
     progress: bool = True,
 ) -> dict[str, Inspection]:
@@ -58,7 +60,12 @@ def inspect(
         raise SettingsError(f"rows must be at least 1, not {rows}.")
     chosen, settings = registry.language(language), preset_settings(preset).text
     pairs = read_pairs(
-        data, text_column=text_column, target_column=target_column, file_encoding=file_encoding
+        data,
+        text_column=text_column,
+        target_column=target_column,
+        split=split,
+        dataset_config=dataset_config,
+        file_encoding=file_encoding,
     )
     sample = [
         Pair(*(clean(t, chosen) for t in pair))

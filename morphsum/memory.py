@@ -23,11 +23,16 @@ def keep_freed_memory() -> None:
 
 @contextmanager
 def no_garbage_collection() -> Iterator[None]:
-    """Encoding makes many small objects and no cycles. Each full collection would scan all of torch too."""
-    enabled = gc.isenabled()
+    """Encoding makes many small objects and no cycles. Each full collection would scan all of torch too.
+
+    Only a thread that found collection on touches it, so no interleaving leaves it off. Counting the threads
+    inside would be worse: in a busy server the count never falls to zero.
+    """
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if enabled:
-            gc.enable()
+        gc.enable()

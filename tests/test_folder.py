@@ -16,7 +16,8 @@ def original(train, tmp_path_factory):
 
 @pytest.fixture
 def folder(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "model", ignore=shutil.ignore_patterns("checkpoint"))
+    logs = shutil.ignore_patterns("checkpoint", "tensorboard", "learning-curve.png")
+    return shutil.copytree(original, tmp_path / "model", ignore=logs)
 
 
 def test_a_folder_holds_only_json_safetensors_and_fitted_state(folder):

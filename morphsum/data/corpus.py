@@ -26,11 +26,12 @@ def read_pairs(
     text_column: str | None = None,
     target_column: str | None = None,
     split: str = "train",
+    dataset_config: str | None = None,
     file_encoding: str = "utf-8",
     skip_bad: bool = True,
 ) -> list[Pair]:
     """Every pair, in order. With `skip_bad`, a minority of bad rows is left out with one warning."""
-    table = read_table(data, split=split, file_encoding=file_encoding)
+    table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
     if table.is_text:
         raise DataError(
             f"{table.name} is plain text, which is one article with no headline. "

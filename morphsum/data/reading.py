@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -21,15 +21,25 @@ Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _DATA_EXTENSIONS = {*FORMATS, *COMPRESSIONS, ".arrow", ".xls", ".xlsx", ".zip", ".zst"}
+# `datasets` raises a plain ValueError for most of these, with the choices in its text.
+_HUB_ADVICE = {
+    "Config name is missing": " Pass one as --dataset-config.",
+    "BuilderConfig": " Pass one of those as --dataset-config.",
+    "Unknown split": " Pass one of those as --split.",
+    "cannot be accessed": " Check the name; if it is private, run `hf auth login` or set HF_TOKEN.",
+}
 
 
-def read_table(data: Data, *, split: str = "train", file_encoding: str = "utf-8") -> Table:
+def read_table(
+    data: Data, *, split: str = "train", dataset_config: str | None = None, file_encoding: str = "utf-8"
+) -> Table:
     """Open a file, a Hub id, a dataset, a DataFrame or an iterable of mappings as a stream of rows.
 
-    `split` chooses within a Hub dataset or a DatasetDict. The path "-" is standard input.
+    `split` chooses within a Hub dataset or a DatasetDict, and `dataset_config` names a Hub dataset's config.
+    The path "-" is standard input.
     """
     if isinstance(data, str) and is_hub_id(data):
-        return _read_records(_load_from_hub(data, split), data)
+        return _read_records(_load_from_hub(data, dataset_config, split), data)
     if isinstance(data, str | os.PathLike):
         return _read_file(Path(data), file_encoding)
     if _is_instance(data, "pandas", "DataFrame"):
@@ -44,12 +54,15 @@ def read_table(data: Data, *, split: str = "train", file_encoding: str = "utf-8"
     return _read_records(data, "the data")
 
 
-def validation_split(data: Data) -> str | None:
-    """The name of a DatasetDict's validation split, if it has one."""
-    if not _is_instance(data, "datasets", "DatasetDict", "IterableDatasetDict"):
-        return None
+def validation_split(data: Data, dataset_config: str | None = None) -> str | None:
+    """The name of the validation split of a Hub dataset or a DatasetDict, if it has one."""
     splits: Any = data
-    return next((name for name in ("validation", "valid", "dev") if name in splits), None)
+    if isinstance(data, str) and is_hub_id(data):
+        # Unlike listing the splits, loading works offline. Reading the rows fills the same cache.
+        splits = _load_from_hub(data, dataset_config, None)
+    elif not _is_instance(data, "datasets", "DatasetDict", "IterableDatasetDict"):
+        return None
+    return next((name for name in ("validation", "valid", "val", "dev") if name in splits), None)
 
 
 def _is_instance(data: object, module: str, *classes: str) -> bool:
@@ -67,13 +80,17 @@ def is_hub_id(name: str) -> bool:
     )
 
 
-def _load_from_hub(name: str, split: str) -> Any:
+def _load_from_hub(name: str, config: str | None, split: str | None) -> Any:
     import datasets
 
     try:
-        return datasets.load_dataset(name, split=split)
+        return datasets.load_dataset(name, config, split=split)
     except Exception as error:  # the Hub client, its HTTP library and the builders share no base class
-        raise DataError(f"{name} is not a file, and loading it as a Hub dataset failed: {error}") from error
+        reason = str(error).partition("\nExample of usage")[0].rstrip(". ")
+        way_out = next((advice for sign, advice in _HUB_ADVICE.items() if sign in reason), "")
+        raise DataError(
+            f"{name} is not a file, and loading it as a Hub dataset failed: {reason}.{way_out}"
+        ) from error
 
 
 def _read_file(path: Path, encoding: str) -> Table:
@@ -109,7 +126,7 @@ def _read_frame(frame: Any) -> Table:
             values = {name: None if missing[i] else record[i] for i, name in enumerate(columns)}
             yield Row(values, f"the DataFrame, index {index}")
 
-    return Table("the DataFrame", columns, rows)
+    return Table("the DataFrame", columns, rows, size=len(frame))
 
 
 def _read_split(splits: Any, split: str) -> Table:
@@ -129,4 +146,5 @@ def _read_records(records: Any, name: str) -> Table:
     def rows(source: Iterable[object] = records) -> Iterator[Row]:
         return (record_row(record, f"{name}, index {index}") for index, record in enumerate(source))
 
-    return Table(name, record_columns(name, rows(sample)), rows)
+    size = len(records) if isinstance(records, Sized) else None
+    return Table(name, record_columns(name, rows(sample)), rows, size=size)

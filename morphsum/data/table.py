@@ -61,6 +61,7 @@ class Table:
     path: Path | None = None
     format: Format | None = None
     schema: Any = None  # a Parquet file's pyarrow.Schema
+    size: int | None = None  # the number of rows, where it is known without reading them
 
     def __post_init__(self) -> None:
         if twice := repeated(self.columns):

@@ -31,8 +31,10 @@ class Writer:
         self._columns = list(dict.fromkeys(columns))
         self._seen = dict.fromkeys(columns)
         self._schema = schema
-        # A Parquet column has one type, which may be known only after its last value.
-        self._held: list[Mapping[str, Any]] = []
+        if format == "parquet":
+            from morphsum.data.parquet import Spool
+
+            self._spool = Spool(path.parent if path else None)
 
     def write(self, rows: Sequence[Mapping[str, Any]]) -> None:
         """Add rows. A column that a row lacks is left empty."""
@@ -45,7 +47,8 @@ class Writer:
                     "The column %r is not in the header and is left out. A .jsonl output keeps it.", key
                 )
         if self._format == "parquet":
-            self._held += map(dict, rows)
+            with _writing(self._path):
+                self._spool.add(rows)
         else:
             lines = [self._line(row, index) for index, row in enumerate(rows, self.count)]
             self._emit(self._opening() + "".join(lines))
@@ -53,10 +56,8 @@ class Writer:
 
     def finish(self) -> None:
         if self._format == "parquet":
-            from morphsum.data.parquet import write_parquet
-
             with _writing(self._path):
-                write_parquet(self._stream, list(self._seen), self._held, self._schema)
+                self._spool.write(self._stream, list(self._seen), self._schema)
         else:
             self._emit(self._opening() + ("\n]\n" if self._format == "json" else ""))
 
@@ -108,7 +109,7 @@ def write_table(
 
     path = Path(path)
     with _writing(path):
-        _check_destination(path, like)
+        check_destination(path, like.path if like else None)
         format = format_of(path)
         destination = Path(os.path.realpath(path))  # a symbolic link stays one
         partial, stream = _open_partial(path, destination.parent)
@@ -139,14 +140,15 @@ def write_table(
         raise
 
 
-def _check_destination(path: Path, like: Table | None) -> None:
+def check_destination(path: Path, source: Path | None) -> None:
+    """Refuse a path that cannot be written, or that is the file `source`."""
     if not path.parent.is_dir():
         raise DataError(f"{path} cannot be written: the folder {path.parent} does not exist.")
     if not path.exists():
         return
     if not path.is_file():
         raise DataError(f"{path} is a {'folder' if path.is_dir() else 'device or a pipe'}. Name a file.")
-    if like and like.path and like.path.exists() and path.samefile(like.path):
+    if source and source.exists() and path.samefile(source):
         raise DataError(f"{path} is also the input. Choose another name for the output.")
     if not os.access(path, os.W_OK):
         raise DataError(f"{path} is read-only. Choose another name for the output.")

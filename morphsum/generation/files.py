@@ -1,34 +1,45 @@
-"""Headlines for the rows of files, streamed to a file or to stdout."""
+"""Headlines for the rows of files and Hub datasets, streamed to a file or to stdout."""
 
 import logging
 import os
+import sys
 from collections.abc import Sequence
 from itertools import chain, tee
 from pathlib import Path
+from typing import Any
 
 from tqdm.auto import tqdm
 
-from morphsum.data import Row, read_table, write_table
+from morphsum.data import Data, Row, Table, read_table, write_table
 from morphsum.data.table import GENERATED
 from morphsum.errors import DataError
 from morphsum.generation.pipeline import Pipeline
 
 _NAMED_ROWS = 10
+_QUIET_SECONDS = 2
 _log = logging.getLogger("morphsum")
 
 
 def generate_files(
     headline: Pipeline,
-    files: Sequence[str | os.PathLike[str]],
+    files: Sequence[Data],
     output: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
     file_encoding: str = "utf-8",
+    *,
+    split: str = "train",
+    dataset_config: str | None = None,
+    progress: bool = True,
+    **search: Any,
 ) -> int:
     """Write every row with its headline added, and count the rows that got none.
 
     Such a row keeps its place, with an empty headline, and the reason is logged.
     """
-    tables = [read_table(file, file_encoding=file_encoding) for file in files]
+    tables = [
+        read_table(file, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+        for file in files
+    ]
     columns = [table.text_column(None if table.is_text else text_column) for table in tables]
     for table in tables:
         if GENERATED in table.columns:
@@ -47,13 +58,13 @@ def generate_files(
     rows, ahead = tee(
         (row, _text(row, column)) for table, column in zip(tables, columns, strict=True) for row in table
     )
-    outcomes = headline.stream(text for _, text in ahead)
+    outcomes = headline.stream((text for _, text in ahead), **search)
     refused = 0
     with (
         write_table(
             output, [*dict.fromkeys(chain(*(t.columns for t in tables))), GENERATED], like=like
         ) as writer,
-        tqdm(desc="Generating", unit=" articles", delay=2, leave=False, disable=None) as bar,
+        _bar(tables, progress and not (output in (None, "-") and sys.stdout.isatty())) as bar,
     ):
         for outcome, (row, text) in zip(outcomes, rows, strict=True):
             if isinstance(outcome, DataError):
@@ -70,6 +81,22 @@ def generate_files(
     if refused:
         _log.warning("%d of %d articles got no headline; their places are left empty.", refused, writer.count)
     return refused
+
+
+def _bar(tables: Sequence[Table], shown: bool) -> "tqdm[Any]":
+    sizes = [table.size for table in tables if table.size is not None]
+    return tqdm(
+        desc="Generating",
+        total=sum(sizes) if len(sizes) == len(tables) else None,
+        unit=" articles",
+        delay=_QUIET_SECONDS,
+        mininterval=0.1 if sys.stderr.isatty() else _QUIET_SECONDS,  # a log file keeps every redrawing
+        # Headlines come in bursts, which would mislead a rate or a redrawing step taken from the last few.
+        smoothing=0,
+        miniters=1,
+        leave=False,
+        disable=not shown or all(table.is_text for table in tables),
+    )
 
 
 def _text(row: Row, column: str) -> str | DataError:

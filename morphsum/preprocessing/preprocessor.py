@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, Self
 
-from morphsum import registry
+from morphsum import __version__, registry
 from morphsum.component import Component
 from morphsum.encodings import Encoding, Piece, Pieces
 from morphsum.errors import DataError, PluginError, SettingsError
@@ -77,14 +77,20 @@ class Preprocessor:
         features = {f"feature-{name}": feature for name, feature in self.features.items()}
         return {f"encoding-{self.encoding_name}": self.encoding, **features}
 
+    @property
+    def revisions(self) -> dict[str, int]:
+        return {"language": self.language.revision} | {n: c.revision for n, c in self.components.items()}
+
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = (self.language, self.encoding_name, list(self.features), self.options)
-        return Preprocessor, arguments, {name: part.state() for name, part in self.components.items()}
+        states = {name: state for name, part in self.components.items() if (state := part.state())}
+        # The versions are there for `datasets`, whose cache must not outlive the code that filled it.
+        return Preprocessor, arguments, {**states, "versions": f"{__version__} {self.revisions}"}
 
     def __setstate__(self, states: Mapping[str, bytes]) -> None:
-        for name, state in states.items():
-            if state:
-                self.components[name].restore(state)
+        for name, part in self.components.items():
+            if state := states.get(name):
+                part.restore(state)
 
     def normalize(self, text: str) -> str:
         return self.language.normalize(text)

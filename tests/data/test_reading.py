@@ -238,7 +238,7 @@ def test_an_endless_iterator_is_streamed():
 
 def test_a_hub_id_is_loaded(load_dataset):
     assert read_pairs("owner/news-v1.1", split="test") == PAIRS
-    load_dataset.assert_called_once_with("owner/news-v1.1", split="test")
+    load_dataset.assert_called_once_with("owner/news-v1.1", None, split="test")
 
 
 def test_a_hub_failure_is_a_data_error(load_dataset):
