@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, tee
 from pathlib import Path
 from typing import Any
@@ -58,7 +58,6 @@ def generate_files(
     rows, ahead = tee(
         (row, _text(row, column)) for table, column in zip(tables, columns, strict=True) for row in table
     )
-    outcomes = headline.stream((text for _, text in ahead), **search)
     refused = 0
     with (
         write_table(
@@ -66,7 +65,15 @@ def generate_files(
         ) as writer,
         _bar(tables, progress and not (output in (None, "-") and sys.stdout.isatty())) as bar,
     ):
-        for outcome, (row, text) in zip(outcomes, rows, strict=True):
+
+        def articles() -> Iterator[str | DataError]:
+            for _, text in ahead:
+                # Headlines come in bursts, and the next read is the first sign that a burst is all written.
+                if writer.count > bar.n:
+                    bar.update(writer.count - bar.n)
+                yield text
+
+        for outcome, (row, text) in zip(headline.stream(articles(), **search), rows, strict=True):
             if isinstance(outcome, DataError):
                 problem = (
                     text if isinstance(text, DataError) else DataError(f"{row.place}: the article {outcome}.")
@@ -77,7 +84,7 @@ def generate_files(
                 if refused <= _NAMED_ROWS:
                     _log.warning("%s", problem)
             writer.write([row.values | {GENERATED: outcome if isinstance(outcome, str) else ""}])
-            bar.update()
+        bar.update(writer.count - bar.n)
     if refused:
         _log.warning("%d of %d articles got no headline; their places are left empty.", refused, writer.count)
     return refused
@@ -91,8 +98,6 @@ def _bar(tables: Sequence[Table], shown: bool) -> "tqdm[Any]":
         unit=" articles",
         delay=_QUIET_SECONDS,
         mininterval=0.1 if sys.stderr.isatty() else _QUIET_SECONDS,  # a log file keeps every redrawing
-        # Headlines come in bursts, which would mislead a rate or a redrawing step taken from the last few.
-        smoothing=0,
         miniters=1,
         leave=False,
         disable=not shown or all(table.is_text for table in tables),

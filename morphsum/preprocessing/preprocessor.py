@@ -20,6 +20,7 @@ from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACED, SPACING, Enco
 #: A plugin's options, under its name.
 Options = Mapping[str, Mapping[str, Any]]
 _BEST_ENCODINGS = ("lemma", "stem", "bpe")
+_REMEMBERED_WORDS = 50_000
 
 
 def preprocessor(
@@ -55,7 +56,7 @@ class Preprocessor:
             for name, feature in self.features.items()
             for column, width in feature.columns.items()
         }
-        self._checked = lru_cache(200_000)(self._check)
+        self._checked = lru_cache(_REMEMBERED_WORDS)(self._check)
 
     def _create(self, kind: registry.Kind, name: str) -> Any:
         plugin, options = registry.load(kind, name), self.options.get(name, {})
