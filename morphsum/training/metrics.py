@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from morphsum.atomic import replace_file
+from morphsum.folder import LOG
 from morphsum.training.events import open_events
-
-LOG = "metrics.jsonl"
 
 
 class Metrics:

@@ -8,11 +8,10 @@ from typing import Any
 import filelock
 
 from morphsum.errors import ModelError, SettingsError
-from morphsum.folder import CONFIG, VOCABULARY, WEIGHTS, load_config
+from morphsum.folder import CONFIG, LOG, VOCABULARY, WEIGHTS, load_config
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import Settings
 from morphsum.training.checkpoint import CHECKPOINT
-from morphsum.training.metrics import LOG
 
 
 def check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:

@@ -15,14 +15,22 @@ _log = logging.getLogger("morphsum")
 def read_parts(
     data: Data, valid: Data | None, prep: Preprocessor, split: str, dataset_config: str | None, **columns: Any
 ) -> tuple[list[Pair], list[Pair] | None]:
-    """The second part is None if there is no `valid` and the data has no validation split."""
-    pairs = _cleaned(read_pairs(data, split=split, **columns), prep)
-    if valid is None and validation_split(data) in (None, split):
-        return pairs, None
-    source = data if valid is None else valid
-    return pairs, _cleaned(
-        read_pairs(source, split=validation_split(source) or "validation", **columns), prep
-    )
+    """The second part is None if there is no `valid` and the data has no other split to validate on.
+
+    `dataset_config` belongs to `data`, and to a `valid` that names the same Hub dataset.
+    """
+
+    def read(source: Data, split: str, config: str | None) -> list[Pair]:
+        return _cleaned(read_pairs(source, split=split, dataset_config=config, **columns), prep)
+
+    pairs = read(data, split, dataset_config)
+    if valid is not None:
+        config = (
+            dataset_config if isinstance(valid, str) and isinstance(data, str) and valid == data else None
+        )
+        return pairs, read(valid, validation_split(valid, config) or "validation", config)
+    own = validation_split(data, dataset_config)
+    return pairs, read(data, own, dataset_config) if own and own != split else None
 
 
 def _cleaned(pairs: Sequence[Pair], prep: Preprocessor) -> list[Pair]:

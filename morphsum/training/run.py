@@ -132,10 +132,14 @@ def _preprocessor(
 
 def _suited(settings: Settings, changes: Mapping[str, Any], pairs: Sequence[Pair], tuning: bool) -> Settings:
     """With the defaults that depend on the data."""
-    shortest = int(np.percentile([pair.target.count(" ") + 1 for pair in pairs], 5))
-    defaults = {"min_words": min(settings.search.min_words, shortest)}
+    search, lengths = settings.search, [pair.target.count(" ") + 1 for pair in pairs]
+    shortest, short = map(int, np.percentile(lengths, [5, 25]))
+    defaults = {"min_words": min(search.min_words, shortest)}
     if tuning:
-        defaults["validate_every"] = min(max(-(-len(pairs) // settings.training.batch_size), 20), 200)
+        # A little fine-tuning makes headlines shorter than the outlet's own, so the limit may also rise.
+        most = search.min_words if search.max_chars else max(search.min_words, search.max_words // 2)
+        epoch = -(-len(pairs) // settings.training.batch_size)
+        defaults = {"min_words": min(short, most), "validate_every": min(max(epoch, 40), 200)}
     return settings.updated({name: value for name, value in defaults.items() if name not in changes})
 
 

@@ -175,6 +175,29 @@ def test_a_dataset_dict_brings_its_own_validation_split(train, corpus, caplog):
     assert "Training on 50 pairs and validating on 7" in caplog.text
 
 
+def test_a_split_is_chosen_and_never_validates_itself(train, corpus, caplog):
+    rows = datasets.Dataset.from_list(corpus)
+    splits = datasets.DatasetDict(extra=rows.select(range(30)), validation=rows.select(range(30, 50)))
+    with caplog.at_level("INFO", "morphsum"):
+        train(splits, split="extra", max_steps=1)
+        train(splits, split="validation", max_steps=1)
+    assert "Training on 30 pairs and validating on 20" in caplog.text
+    assert "Training on 19 pairs and validating on 1 " in caplog.text
+
+
+def test_a_hub_dataset_gives_both_splits_of_its_config(train, corpus, monkeypatch, caplog):
+    rows = datasets.Dataset.from_list(corpus)
+    configs = {"ru": datasets.DatasetDict(train=rows.select(range(30)), dev=rows.select(range(30, 34)))}
+    monkeypatch.setattr(
+        datasets,
+        "load_dataset",
+        lambda _, config, split: configs[config][split] if split else configs[config],
+    )
+    with caplog.at_level("INFO", "morphsum"):
+        train("owner/news", dataset_config="ru", max_steps=1)
+    assert "Training on 30 pairs and validating on 4" in caplog.text
+
+
 def test_retold_stories_do_not_leak_from_the_held_out_rows(corpus):
     pairs = [Pair(row["text"], row["title"]) for row in corpus]
     retold = [
