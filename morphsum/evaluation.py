@@ -8,7 +8,8 @@ from typing import Any
 from tqdm.auto import tqdm
 
 from morphsum.data import Data, read_pairs
-from morphsum.generation.pipeline import DEFAULT_MODEL, Pipeline, pipeline
+from morphsum.generation.models import DEFAULT_MODEL
+from morphsum.generation.pipeline import Pipeline, pipeline
 from morphsum.languages import Language
 from morphsum.preprocessing.cleaning import clean
 from morphsum.scoring import Scores, score

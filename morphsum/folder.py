@@ -21,7 +21,7 @@ from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
 from morphsum.registry import LANGUAGE_FILE
 from morphsum.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 CONFIG, VOCABULARY, WEIGHTS = "config.json", "vocabulary.json", "model.safetensors"
 CARD, LOG = "README.md", "metrics.jsonl"
 _ROUGE = ("rouge1", "rouge2", "rougeL")

@@ -3,7 +3,8 @@
 import difflib
 import math
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import Field, asdict, dataclass, field, fields, replace
 from numbers import Real
 from types import UnionType
@@ -122,6 +123,10 @@ class SearchSettings(_Group):
     min_words: int = _setting(4, "Fewest words, unless the article or the training headlines are shorter")
     max_words: int = _setting(18, "Most words", 1, 1000)
     max_chars: int | None = _setting(None, "Most characters, spaces included")
+    include: tuple[str, ...] = _setting((), "Words or phrases that the headline holds, in any inflection")
+    exclude: tuple[str, ...] = _setting((), "Words or phrases that it does not hold, in any inflection")
+    prefix: str = _setting("", "Words that it starts with")
+    faithful: bool = _setting(True, "Make up no number or personal name, and keep each word's negation")
     length_penalty: float = _setting(
         1.0, "A score is the log-probability over the length to this power", 0, 5
     )
@@ -131,7 +136,9 @@ class SearchSettings(_Group):
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """A limit that is asked for moves the other one out of its way."""
-        result = super().updated(changes)
+        lists = {name: _phrases(changes[name]) for name in ("include", "exclude") if name in changes}
+        unset = {"prefix": ""} if changes.get("prefix", "") is None else {}
+        result = super().updated({**changes, **lists, **unset})
         if changes.get("max_chars") and "min_words" not in changes:
             room = max(changes["max_chars"] // _CHARS_PER_LONG_WORD, 1)
             result = replace(result, min_words=min(result.min_words, room))
@@ -178,6 +185,17 @@ def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, Real) and hasattr(value, "item") else value
 
 
+def _phrases(value: Any) -> Any:
+    """One string or several, each of which may list phrases with commas. What is neither is left to fail."""
+    if value is None:
+        return ()
+    items = [value] if isinstance(value, str) else list(value) if isinstance(value, Iterable) else None
+    if items is None or not all(isinstance(item, str) for item in items):
+        return items or value
+    phrases = [phrase.strip() for item in items for phrase in re.split(r"(?<!\d),|,(?!\d)", item)]
+    return tuple(filter(None, sorted(phrases) if isinstance(value, Set) else phrases))
+
+
 def _meaning(setting: Field[Any]) -> str:
     choices = f": {_describe(setting.type)}" if get_origin(setting.type) is Literal else ""
     return f"{setting.metadata['meaning']}{choices}"
@@ -207,4 +225,4 @@ def _describe(kind: Any) -> str:
     if isinstance(kind, UnionType):
         return " or ".join(map(_describe, get_args(kind)))
     names = {int: "a whole number", float: "a number", bool: "true or false", str: "text", type(None): "null"}
-    return names.get(kind, "a mapping")
+    return names.get(kind, "a word or a list of words" if get_origin(kind) is tuple else "a mapping")

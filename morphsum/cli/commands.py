@@ -11,10 +11,12 @@ import morphsum
 from morphsum.cli.parser import SEARCH_OPTIONS
 from morphsum.data import read_texts
 from morphsum.data.table import GENERATED, TARGETS
+from morphsum.errors import SettingsError
 from morphsum.presets import read_settings
 from morphsum.settings import Settings
 
-_MODEL_OPTIONS = ("model", "device", "precision", "batch_size", *SEARCH_OPTIONS)
+_MODEL_OPTIONS = ("model", "revision", "device", "precision", "batch_size", *SEARCH_OPTIONS)
+_INPUT_OPTIONS = ("text_column", "target_column", "file_encoding", "split", "dataset_config")
 _HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "chrf": "chrF"}
 _INSPECTED = {
     "vocab. 95%": "{:,}",
@@ -39,12 +41,21 @@ def generate(arguments: Namespace) -> int:
     refused = generate_files(
         morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
         arguments.files or ["-"],
-        **_given(arguments, "output", "text_column", "file_encoding"),
+        **_given(arguments, "output", *_INPUT_OPTIONS),
     )
     return int(refused > 0)
 
 
+def explain(arguments: Namespace) -> None:
+    from morphsum.explanation.files import explain_file
+
+    headline = morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS))
+    explain_file(headline, arguments.file, arguments.output, **_given(arguments, "n", "row", *_INPUT_OPTIONS))
+
+
 def train(arguments: Namespace) -> None:
+    if "language" not in arguments and "base" not in arguments:
+        raise SettingsError("Pass --language, such as ru, or --from with a model to fine-tune.")
     options = vars(arguments).copy()
     del options["command"]
     changes = (read_settings(options.pop("config")) if "config" in options else {}) | dict(
@@ -58,7 +69,7 @@ def evaluate(arguments: Namespace) -> None:
     results = morphsum.evaluate(
         arguments.data,
         morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
-        **_given(arguments, "scorer", "stem", "split", "text_column", "target_column", "file_encoding"),
+        **_given(arguments, "scorer", "stem", "sacrerouge", *_INPUT_OPTIONS),
     )
     print(json.dumps(results, indent=2) if "json" in arguments else _table(results))
 
@@ -82,7 +93,7 @@ def score(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    options = _given(arguments, "preset", "rows", "text_column", "target_column", "file_encoding")
+    options = _given(arguments, "preset", "rows", *_INPUT_OPTIONS)
     results = morphsum.inspect(arguments.data, arguments.language, **options)
     if "json" in arguments:
         print(json.dumps({name: result._asdict() for name, result in results.items()}, indent=2))

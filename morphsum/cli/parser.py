@@ -12,7 +12,7 @@ from morphsum.settings import SearchSettings, Settings
 #: The settings that have an option of their own; `--set` reaches the rest.
 TRAINING_OPTIONS = {"max_steps": int, "max_minutes": float, "batch_size": int, "seed": int, "save_every": int}
 SEARCH_OPTIONS = {
-    name: float if isinstance(value, float) else int for name, value in vars(SearchSettings()).items()
+    name: int if value is None else type(value) for name, value in vars(SearchSettings()).items()
 }
 
 
@@ -32,6 +32,9 @@ def build_parser() -> argparse.ArgumentParser:
         )
 
     _generate(command("generate", "Write a headline for each article."))
+    _explain(
+        command("explain", "Write a page that shows an article's candidates, and where their words are from.")
+    )
     _train(command("train", "Train a model on articles and their headlines.", epilog=_settings_help()))
     _evaluate(command("evaluate", "Score a model, beside the first sentence of each article."))
     _score(command("score", "Score outputs against references."))
@@ -48,15 +51,28 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="FILE",
-        help="a text file or stdin is one article; a table is one per row",
+        help="a text file or stdin is one article; a table or a Hub id is one per row",
     )
     parser.add_argument("--output", metavar="FILE", help="its extension gives the format; by default, stdout")
+    _add_input(parser, "text")
+    _add_dataset(parser, "train")
+    _add_model(parser)
+
+
+def _explain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a text file, or - for stdin, or a table with --row")
+    parser.add_argument("--output", required=True, metavar="FILE", help="the HTML page to write")
+    parser.add_argument("--candidates", type=int, dest="n", metavar="N", help="how many (default: 5)")
+    parser.add_argument("--row", type=int, metavar="N", help="which of a table's rows, counted from 1")
     _add_input(parser, "text")
     _add_model(parser)
 
 
 def _train(parser: argparse.ArgumentParser) -> None:
-    _add_corpus(parser)
+    _add_corpus(parser, language_required=False)
+    parser.add_argument(
+        "--from", dest="base", metavar="MODEL", help="fine-tune this model, such as ru-headline"
+    )
     parser.add_argument("--output", required=True, metavar="DIR", help="the model folder to write")
     parser.add_argument("--encoding", help="by default, the best that the language supports")
     parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
@@ -73,7 +89,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
-    parser.add_argument("--split", help="of a Hub dataset (default: test)")
+    parser.add_argument("--sacrerouge", metavar="FILE", help="also write the outputs in SacreROUGE's JSONL")
+    _add_dataset(parser, "test")
     _add_scoring(parser)
     _add_input(parser, "text", "target")
     _add_model(parser)
@@ -114,13 +131,19 @@ def _new_plugin(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", required=True, metavar="DIR", help="a new or empty folder")
 
 
-def _add_corpus(parser: argparse.ArgumentParser) -> None:
+def _add_corpus(parser: argparse.ArgumentParser, language_required: bool = True) -> None:
     parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
     parser.add_argument(
-        "--language", required=True, help="such as ru, generic, or a folder from new-language"
+        "--language", required=language_required, help="such as ru, generic, or a folder from new-language"
     )
     parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
     _add_input(parser, "text", "target")
+    _add_dataset(parser, "train")
+
+
+def _add_dataset(parser: argparse.ArgumentParser, split: str) -> None:
+    parser.add_argument("--split", metavar="NAME", help=f"of a Hub dataset (default: {split})")
+    parser.add_argument("--dataset-config", metavar="NAME", help="of a Hub dataset that has several")
 
 
 def _add_input(parser: argparse.ArgumentParser, *columns: str) -> None:
@@ -132,6 +155,7 @@ def _add_input(parser: argparse.ArgumentParser, *columns: str) -> None:
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a model folder or a Hub id (default: the bundled ru-headline)")
+    parser.add_argument("--revision", help="of a Hub model: a branch, a tag or a commit")
     _add_settings(parser, SEARCH_OPTIONS)
     parser.add_argument("--batch-size", type=int, metavar="N", help="articles searched at once")
     _add_hardware(parser)
@@ -153,9 +177,15 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_settings(parser: argparse.ArgumentParser, types: Mapping[str, type]) -> None:
+    forms: dict[type, dict[str, Any]] = {
+        bool: {"action": argparse.BooleanOptionalAction},
+        tuple: {"action": "append", "metavar": "WORDS"},
+        str: {"metavar": "TEXT"},
+    }
     for name, _, meaning in Settings().described():
         if name in types:
-            parser.add_argument(f"--{name.replace('_', '-')}", type=types[name], metavar="N", help=meaning)
+            form = forms.get(types[name], {"type": types[name], "metavar": "N"})
+            parser.add_argument(f"--{name.replace('_', '-')}", help=meaning, **form)
 
 
 def _settings_help() -> str:

@@ -55,4 +55,4 @@ class Encoding(Component):
 
     @cached_property
     def _pieces(self) -> Any:
-        return lru_cache(200_000)(lambda word: tuple(map(Piece, self.split(self.language.lower(word)))))
+        return lru_cache(50_000)(lambda word: tuple(map(Piece, self.split(self.language.lower(word)))))

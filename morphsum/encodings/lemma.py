@@ -7,7 +7,7 @@ from morphsum.encodings.base import Encoding, Piece, Pieces
 from morphsum.languages import Analysis
 
 
-@lru_cache(200_000)
+@lru_cache(50_000)
 def _pieces(analysis: Analysis) -> Pieces:
     lemma, tag = analysis
     return (Piece(lemma, (tag,)),)

@@ -1,132 +1,144 @@
-"""Runs one batch of clean articles through preprocessing, search and writing out."""
+"""Searches for headlines, checks them as text, and searches again where they fail."""
 
-import copy
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
-import numpy as np
-import torch
-
 from morphsum.folder import Model
-from morphsum.generation.lexicon import LexiconMaker
-from morphsum.generation.surface import Surface, Written, join
-from morphsum.ids.vocabulary import Numbering, Token
+from morphsum.generation.faithfulness import Faithfulness, Fault
+from morphsum.generation.inflections import Inflections, find
+from morphsum.generation.requests import Request, Requests
+from morphsum.generation.searcher import Result, Searcher
 from morphsum.memory import keep_freed_memory
-from morphsum.model.batch import source_batch
 from morphsum.model.hardware import Hardware
 from morphsum.preprocessing.encoded import Encoded
-from morphsum.search.beam import beam_search
-from morphsum.search.endings import Hypothesis
+from morphsum.search.phrase import Tier
 from morphsum.settings import SearchSettings
 
+#: An article is searched at most this many times in a row, in at most this many ways each time.
+_ROUNDS, _WAYS = 6, 2
 _TIGHTEN = 3
 
 
-class Result(NamedTuple):
-    words: list[Written]
-    hypothesis: Hypothesis
+class Reading(NamedTuple):
+    """A clean article, and the part of it that the model reads."""
+
+    text: str
+    encoded: Encoded
 
 
-def best_text(results: Iterator[Result]) -> str | None:
-    return next((join(result.words) for result in results), None)
-
-
-def _that_fit(results: Iterator[Result], limit: int) -> list[Result]:
-    """The results within `limit` characters; none if the best of them ends worse than the best of all."""
-    every = list(results)
-    fitting = [result for result in every if len(join(result.words)) <= limit]
-    return fitting if fitting and fitting[0].hypothesis.tier == every[0].hypothesis.tier else []
+def best_text(results: Iterable[Result]) -> str | None:
+    return next((result.text for result in results), None)
 
 
 class Headliner:
     def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
         self.model, self.hardware = model, hardware
         self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 256)
-        # Casting once is far cheaper than letting autocast do it at every step.
-        dtype = torch.bfloat16 if hardware.bf16 else torch.float32
-        self.network = copy.deepcopy(model.network).to(hardware.device, dtype).eval()
-        self._lexicon = LexiconMaker(model.preprocessor, model.vocabulary, hardware.device)
+        self.searcher, self.inflections = Searcher(model, hardware), Inflections(model.preprocessor)
+        self.network = self.searcher.network
+        self.requests = Requests(model, self.inflections)
+        self._language = model.preprocessor.language
+        self._faithfulness = Faithfulness(self._language, self.inflections, model.vocabulary.writes_capitals)
 
-    def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        prep = self.model.preprocessor
-        texts = (
-            texts if self.model.vocabulary.reads_capitals else [prep.language.lower(text) for text in texts]
-        )
-        return prep.encode_batch(texts, self.model.settings.text.source_words)
+    def encode(self, texts: Sequence[str]) -> list[Reading]:
+        return list(map(Reading, texts, self.requests.encode(texts, self.model.settings.text.source_words)))
 
-    def search(
-        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int = 1
+    def search(self, articles: Sequence[Reading], settings: SearchSettings) -> list[list[Result]]:
+        """Each article's best result, if it has any."""
+        return self.answer([self.requests.make(*article, settings) for article in articles], settings)
+
+    def answer(
+        self, requests: Sequence[Request], settings: SearchSettings, wanted: int = 1
+    ) -> list[list[Result]]:
+        """Up to `wanted` results for each request, the best first.
+
+        The search knows only tokens, so it can miscount a form's letters, spell an excluded word in other
+        pieces, or be unfaithful. If all its well-ended results fail so, it is run again with more demands.
+        """
+        results: list[list[Result]] = [[] for _ in requests]
+        attempts = list(enumerate(requests))
+        for _ in range(_ROUNDS):
+            retries: dict[int, list[Request]] = {}
+            answered = set()
+            found = self.in_batches([request for _, request in attempts], settings, wanted)
+            for (index, request), outcomes in zip(attempts, found, strict=True):
+                passed, remedies = self._checked(outcomes, request, settings, wanted)
+                results[index] += passed
+                retries.setdefault(index, []).extend(remedies)
+                if passed and not remedies:
+                    answered.add(index)
+            attempts = [
+                (i, r) for i, remedies in retries.items() if i not in answered for r in remedies[:_WAYS]
+            ]
+            if not attempts:
+                break
+        return [sorted(passed, key=lambda result: result.hypothesis.rank)[:wanted] for passed in results]
+
+    def in_batches(
+        self, requests: Sequence[Request], settings: SearchSettings, wanted: int = 1
     ) -> list[Iterator[Result]]:
-        """Each article's results, the best first. A result is written out only when it is asked for."""
-        found = self._in_batches(articles, settings, wanted)
-        if (limit := settings.max_chars) is None:
-            return found
-        # The search counts a lemma's letters and not its form's, so what comes out too long is tried again.
-        fitting = [_that_fit(results, limit) for results in found]
-        for tighter in range(limit - _TIGHTEN, 0, -max(_TIGHTEN, limit // 10)):
-            again = [index for index, results in enumerate(fitting) if not results]
-            found = self._in_batches(
-                [articles[i] for i in again], replace(settings, max_chars=tighter), wanted
-            )
-            for index, results in zip(again, found, strict=True):
-                fitting[index] = _that_fit(results, limit)
-        return list(map(iter, fitting))
-
-    def _in_batches(
-        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int
-    ) -> list[Iterator[Result]]:
-        if len(articles) > self.batch_size:
+        """Each request's results, unchecked."""
+        if len(requests) > self.batch_size:
             keep_freed_memory()
-        order = sorted(range(len(articles)), key=lambda index: len(articles[index]))
+        order = sorted(
+            range(len(requests)), key=lambda i: (len(requests[i].required), len(requests[i].article))
+        )
         results: dict[int, Iterator[Result]] = {}
-        for start in range(0, len(order), self.batch_size):
-            rows = order[start : start + self.batch_size]
-            results.update(
-                zip(rows, self._search([articles[row] for row in rows], settings, wanted), strict=True)
-            )
-        return [results[index] for index in range(len(articles))]
+        for required, group in groupby(order, lambda index: len(requests[index].required)):
+            while rows := list(islice(group, max(self.batch_size // (1 + required), 1))):
+                results.update(
+                    zip(rows, self.searcher([requests[r] for r in rows], settings, wanted), strict=True)
+                )
+        return [results[index] for index in range(len(requests))]
 
-    def alternatives(self, article: Encoded, settings: SearchSettings, count: int) -> dict[str, Result]:
-        """The result of the usual search, then others from a wider one, under their texts."""
-        found = {join(result.words): result for result in islice(self.search([article], settings)[0], 1)}
-        if count == 1 or not found:
-            return found
-        [(_, first)] = found.values()
-        wider = settings.updated({"beam": max(settings.beam, 3 * count)})
-        others = list(self.search([article], wider, wanted=2 * count)[0])
-        # One that outscores the first would put the scores out of order, so it is the last resort.
-        for result in sorted(others, key=lambda result: result.hypothesis.score > first.score):
-            if len(found) < count:
-                found.setdefault(join(result.words), result)
-        head, *rest = found.items()
-        return dict([head, *sorted(rest, key=lambda item: -item[1].hypothesis.score)])
-
-    def _search(
-        self, articles: Sequence[Encoded], settings: SearchSettings, wanted: int
-    ) -> list[Iterator[Result]]:
-        vocabulary = self.model.vocabulary
-        unknown = Numbering(first=vocabulary.sizes.tokens)
-        sequences = vocabulary.sequences(articles, unknown)
-        source = source_batch(sequences, np.arange(len(articles)), self.hardware.device)
-        with self.hardware.autocast():
-            found = beam_search(self.network, source, self._lexicon(articles, sequences), settings, wanted)
-        unknown_tokens = list(unknown)
-        return [self._results(*pair, unknown_tokens) for pair in zip(articles, found, strict=True)]
-
-    def _results(
-        self, article: Encoded, hypotheses: Sequence[Hypothesis], unknown: Sequence[Token]
-    ) -> Iterator[Result]:
-        prep, vocabulary = self.model.preprocessor, self.model.vocabulary
-        surface = Surface(prep, article, vocabulary.writes_capitals)
-        dangling = []
-        for hypothesis in hypotheses:
-            *columns, positions = hypothesis.pieces.T.tolist()
-            result = Result(surface.write(vocabulary.encoded(columns, unknown), positions), hypothesis)
+    def _checked(
+        self, outcomes: Iterator[Result], request: Request, settings: SearchSettings, wanted: int
+    ) -> tuple[list[Result], list[Request]]:
+        """The results that pass and, unless one of them ends as well as any, the requests to try instead."""
+        passed: list[Result] = []
+        remedies: list[Request] = []
+        best_tier = None
+        for result in outcomes:
+            tier = result.hypothesis.tier
+            if tier == Tier.DANGLING:
+                break
             # The search cannot see a function word that is spelled in several pieces.
-            if prep.language.lower(result.words[-1].text) in prep.language.function_words:
-                dangling.append(result._replace(words=result.words[:-1]))
+            if self._language.lower(result.words[-1].text) in self._language.function_words:
+                continue
+            if request.least_words and request.least_words > sum(w.text[0].isalnum() for w in result.words):
+                continue
+            best_tier = tier if best_tier is None else best_tier
+            if others := self._remedies(result, request, settings):
+                remedies = remedies or others
             else:
-                yield result
-        yield from dangling
+                passed.append(result)
+                if len(passed) == wanted:
+                    break
+        return passed, [] if passed and passed[0].hypothesis.tier == best_tier else remedies
+
+    def _remedies(self, result: Result, request: Request, settings: SearchSettings) -> list[Request]:
+        """Nothing if the result is right; else the requests under which it would not come out again."""
+        if settings.max_chars and request.max_chars and len(result.text) > settings.max_chars:
+            tighter = request.max_chars - max(_TIGHTEN, settings.max_chars // 20)
+            return [request._replace(max_chars=max(tighter, 1))]
+        fault = next(self._faults(result, request, settings), None)
+        if fault is None:
+            return []
+        wrong = self.requests.run(result.words[index].pieces for index in fault.words)
+        remedies = [request._replace(banned=request.banned | {wrong})]
+        if fault.whole:
+            whole = self.requests.runs(request.article, [fault.whole])
+            remedies += [request._replace(required=(*request.required, whole))] * (
+                whole not in request.required
+            )
+        return remedies
+
+    def _faults(self, result: Result, request: Request, settings: SearchSettings) -> Iterator[Fault]:
+        if settings.exclude:
+            keys = [self.inflections.keys(word.text, word.pieces) for word in result.words]
+            for phrase in settings.exclude:
+                yield from map(Fault, find(self.inflections.typed(phrase), keys))
+        if settings.faithful:
+            given = len(request.prefix.words) if request.prefix else 0
+            yield from self._faithfulness.faults(result.words, request.article.words, given)

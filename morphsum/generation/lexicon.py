@@ -1,103 +1,171 @@
 """Tells the search, in tensors, what the language knows about each token."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from morphsum.encodings import Piece
-from morphsum.ids.arrays import RESERVED, Array, Sequences
-from morphsum.ids.vocabulary import Vocabulary, column_of, paradigm_ids, tokens_of
+from morphsum.folder import Model
+from morphsum.generation.requests import Request
+from morphsum.ids.arrays import RESERVED, UNKNOWN, Array, Sequences
+from morphsum.ids.vocabulary import Numbering, Token, column_of, paradigm_ids, tokens_of
 from morphsum.model.batch import to_tensor
 from morphsum.preprocessing.encoded import SPACED, SPACING, Encoded
-from morphsum.preprocessing.preprocessor import Preprocessor
-from morphsum.search.constraints import CLOSES, FIRST_QUOTE, OPENS, WIDTH, Lexicon, Trait
+from morphsum.search.constraints import IDLE, KEY, KIND, LONGEST_IDLE, PARADIGM, TOKEN, WORDS, Lexicon
+from morphsum.search.phrase import BRACKETS, CLOSING_QUOTES, KINDS, Kind, Role
+from morphsum.settings import SearchSettings
 
-#: Each opening bracket, with its closing one, in the order of their kinds.
-BRACKETS = {"(": ")", "[": "]", "«": "»", '"': '"', "„": "“", "“": "”"}
-_OPENING_QUOTES = frozenset(list(BRACKETS)[FIRST_QUOTE - 1 :])
-_CLOSING_QUOTES = frozenset(BRACKETS[quote] for quote in _OPENING_QUOTES)
-_QUOTES = _OPENING_QUOTES | _CLOSING_QUOTES
+_OPENING_QUOTES = frozenset(sign for sign, closer in BRACKETS.items() if closer in CLOSING_QUOTES)
+_QUOTES = _OPENING_QUOTES | CLOSING_QUOTES
+_SIGN = KINDS[Kind(Role.SIGN)]
 _SHORT_WORD = 3
-_CANNOT_END = frozenset(",:;-–—/\\|&=№$€£#@*<")
+_LINKS = frozenset(",:;-–—/\\|&=№$€£#@*<")
+_COLUMNS = IDLE + 1
+_UNLIMITED = 2**30
 
 
 class LexiconMaker:
-    def __init__(self, prep: Preprocessor, vocabulary: Vocabulary, device: torch.device) -> None:
-        self._prep, self._device = prep, device
-        tag_ids = vocabulary.value_ids[prep.factors[0]]
-        self._values = vocabulary.sizes.factors[0]
-        self._traits = lru_cache(200_000)(self._traits_of)
-        self._paradigm = lru_cache(200_000)(self._paradigm_of)
-        self._mask_of_tags = lru_cache(20_000)(lambda tags: self._mask_of(paradigm_ids(tags, tag_ids)))
-        traits = [0] * RESERVED + [
-            self._traits_of(token) for token in vocabulary.tokens[: vocabulary.outputs]
-        ]
-        self._output_traits = to_tensor(np.array(traits), device)
-        self._output_paradigms = to_tensor(np.array([0] * RESERVED + vocabulary.paradigm_of), device)
-        self._output_masks = [self._mask_of(ids) for ids in vocabulary.paradigms or [[]]]
+    def __init__(self, model: Model, device: torch.device) -> None:
+        self._prep, self._vocabulary, self._device = model.preprocessor, model.vocabulary, device
+        vocabulary, self._generator = model.vocabulary, model.network.generator
+        self._tag_ids = vocabulary.value_ids[self._prep.factors[0]]
+        self._entry = lru_cache(50_000)(self._entry_of)
+        self._paradigm = lru_cache(50_000)(self._paradigm_of)
+        self._mask_of_tags = lru_cache(20_000)(
+            lambda tags: self._mask_of([paradigm_ids(tags, self._tag_ids)])
+        )
+        self._output_masks = [self._mask_of([ids]) for ids in vocabulary.paradigms or [[]]]
+        tokens = vocabulary.tokens[: vocabulary.outputs]
+        outputs = self._entries(tokens, np.arange(len(tokens)) + RESERVED, vocabulary.paradigm_of)
+        self._outputs = to_tensor(np.pad(outputs, ((RESERVED, 0), (0, 0))), device)
+        self._quotes = [number for number, (text, _) in enumerate(tokens, RESERVED) if text in _QUOTES]
+        self._has_pieces = any(continues for _, continues in vocabulary.tokens)
 
-    def __call__(self, articles: Sequence[Encoded], sequences: Sequences) -> Lexicon:
-        traits = list(map(self._traits, tokens_of(articles)))
+    def __call__(
+        self, requests: Sequence[Request], sequences: Sequences, unknown: Numbering, settings: SearchSettings
+    ) -> Lexicon:
+        """`sequences` holds the requests' articles. The entries of their prefixes come last, in order."""
+        articles, device = [request.article for request in requests], self._device
+        paradigms = Numbering(first=len(self._output_masks))
         tokens = chain.from_iterable(article.tokens for article in articles)
-        factors = (column_of(articles, name) for name in self._prep.encoding.factors)
-        masks = list(map(self._paradigm, tokens, *factors))
-        numbers = {mask: number for number, mask in enumerate(dict.fromkeys(masks), len(self._output_masks))}
-        table = np.frombuffer(bytearray().join([*self._output_masks, *numbers]), bool)
+        masks = map(self._paradigm, tokens, *(column_of(articles, n) for n in self._prep.encoding.factors))
+        entries = self._entries(
+            tokens_of(articles), sequences.ids[:, 0], list(map(paradigms.__getitem__, masks))
+        )
+        entries[:, KIND] += np.fromiter(chain(*map(_quoted, articles)), bool) & (entries[:, KIND] < _SIGN)
+        padded = sequences.padded(np.arange(len(articles)), entries)
+        given = [self._given(request.prefix, unknown, paradigms) for request in requests if request.prefix]
+        source = to_tensor(np.concatenate([padded.reshape(-1, _COLUMNS), *given]), device)
 
-        def padded(values: list[int]) -> torch.Tensor:
-            return to_tensor(sequences.padded(np.arange(len(articles)), np.array(values)), self._device)
-
+        words = padded[..., WORDS].sum(1)
+        # The model would pad an article that is no longer than a headline out with fiction.
+        copy_only = (words <= settings.min_words) & (self._generator.gate is not None)
+        ids = to_tensor(padded[..., TOKEN], device)
+        slots = self._generator.slots(ids, ids)
+        limits = [
+            (-1 if request.complete else settings.max_words, request.max_chars or _UNLIMITED, LONGEST_IDLE)
+            for request in requests
+        ]
+        table = np.frombuffer(bytearray().join([*self._output_masks, *paradigms]), bool)
         return Lexicon(
-            output_traits=self._output_traits,
-            source_traits=padded(traits) | padded(list(chain(*map(_quoted, articles)))) * Trait.QUOTED,
-            output_paradigms=self._output_paradigms,
-            source_paradigms=padded(list(map(numbers.__getitem__, masks))),
-            paradigms=torch.from_numpy(table).view(-1, self._values).to(self._device),
+            entries=torch.cat([self._outputs, source]),
+            slots=slots,
+            entry_of=self._entry_of_slots(requests, slots, copy_only),
+            paradigms=torch.from_numpy(table).view(-1, sum(self._vocabulary.sizes.factors)).to(device),
+            min_words=to_tensor(
+                np.clip(words - 1, [r.least_words or 1 for r in requests], settings.min_words), device
+            ),
+            limits=to_tensor(np.array(limits), device),
+            has_pieces=self._has_pieces or any(continues for _, continues in unknown),
             first_piece_names_word=self._prep.encoding.first_piece_names_word,
         )
 
-    def _traits_of(self, token: tuple[str, bool]) -> int:
-        text, continues = token
-        spaced = not continues and (text[0].isalnum() or text in "—–")
-        return self._role(text, continues) | (len(text) + spaced) << WIDTH
+    def _entry_of_slots(self, requests: Sequence[Request], slots: Tensor, copy_only: Array) -> Tensor:
+        outputs, (batch, length) = len(self._outputs), slots.shape
+        table = np.empty((batch, outputs + length), np.int32)
+        table[:, :outputs], table[:, outputs:] = np.arange(outputs), 0
+        table[copy_only] = 0
+        # Opening a quotation leads nowhere if the article has no quoted words.
+        plain = [
+            _QUOTES.isdisjoint(chain(r.article.tokens, r.prefix.tokens if r.prefix else ())) for r in requests
+        ]
+        table[np.ix_(plain, self._quotes)] = 0
+        own = torch.arange(outputs, outputs + slots.numel(), dtype=torch.int32, device=self._device)
+        return torch.from_numpy(table).to(self._device).scatter_(1, slots, own.view_as(slots))
 
-    def _role(self, text: str, continues: bool) -> int:
+    def _given(self, prefix: Encoded, unknown: Numbering, paradigms: Numbering) -> Array:
+        """A prefix's entries. Each allows only the factors that spell it as it was typed."""
+        prep, vocabulary = self._prep, self._vocabulary
+        ids, masks = vocabulary.sequences([prefix], unknown).ids, []
+        for piece, (_, tag, *others) in zip(prep.pieces(prefix, 0, len(prefix)), ids.tolist(), strict=True):
+            forms = prep.encoding.forms(piece) or {}
+            form = prep.encoding.decode([piece])
+            alike = [name for name in forms if prep.language.fold(forms[name]) == form]
+            tags = paradigm_ids(alike, self._tag_ids) if alike else [tag]
+            masks.append(paradigms[self._mask_of([tags, *([value] for value in others)])])
+        entries = self._entries(tokens_of([prefix]), ids[:, 0], masks)
+        if entries[-1, KIND] < _SIGN:
+            # No piece may continue its last word, as none may continue a sign.
+            promises = prep.language.lower(prefix.words[-1]) in prep.language.function_words
+            entries[-1, KIND] = KINDS[Kind(Role.LINK if promises else Role.SIGN)]
+        return entries
+
+    def _entries(self, tokens: Iterable[Token], ids: Array, paradigms: Sequence[int]) -> Array:
+        entries = np.frombuffer(bytearray().join(map(self._entry, tokens)), np.int64).reshape(-1, _COLUMNS)
+        entries[:, TOKEN], entries[:, PARADIGM] = ids, paradigms
+        entries[:, KEY] *= ids
+        return entries
+
+    def _entry_of(self, token: Token) -> bytes:
+        """Its KEY is only the sign, and its TOKEN and PARADIGM are left to fill in."""
+        text, continues = token
+        kind, content = self._kind(text, continues)
+        starts_word = kind.role in (Role.WORD, Role.FUNCTION_WORD)
+        spaced = starts_word or (text in "—–" and not continues)
+        key = 0 if kind.bracket else 1 if content else -1
+        row = (0, KINDS[kind], key, 0, starts_word, len(text) + spaced, -_UNLIMITED if content else 1)
+        return np.array(row, np.int64).tobytes()
+
+    def _kind(self, text: str, continues: bool) -> tuple[Kind, bool]:
+        """The token's kind, and whether it belongs to a content word, which a headline does not repeat."""
         if continues:
-            flexion = Trait.FLEXION if self._prep.encoding.first_piece_names_word else 0
-            return Trait.CONTINUES | Trait.WORD | flexion
+            return Kind(Role.FLEXION if self._prep.encoding.first_piece_names_word else Role.PIECE), True
         if any(map(str.isalnum, text)):
             listed = self._prep.language.function_words
             # With no list to go by, a short word may repeat, and only a single letter cannot end a headline.
             if text in listed or (not listed and len(text) == 1 and text.isalpha()):
-                return Trait.WORD | Trait.CANNOT_END
-            return Trait.WORD | (Trait.CONTENT if listed or len(text) > _SHORT_WORD else 0)
-        opens, closes = (_kind(text, list(side)) for side in (BRACKETS, BRACKETS.values()))
-        return (Trait.CANNOT_END if text in _CANNOT_END else 0) | opens << OPENS | closes << CLOSES
+                return Kind(Role.FUNCTION_WORD), False
+            return Kind(Role.WORD), bool(listed) or len(text) > _SHORT_WORD
+        if (bracket := Kind(Role.SIGN, bracket=text)) in KINDS:
+            return bracket, False
+        return Kind(Role.LINK if text in _LINKS else Role.SIGN), False
 
     def _paradigm_of(self, text: str, *factors: str) -> bytes:
         forms = self._prep.encoding.forms(Piece(text, factors))
         return self._mask_of_tags(None if forms is None else tuple(forms))
 
-    def _mask_of(self, ids: Sequence[int]) -> bytes:
-        mask: Array = np.zeros(self._values, bool)
-        mask[list(ids) or slice(RESERVED, None)] = True
-        return mask.tobytes()
+    def _mask_of(self, allowed: Sequence[Sequence[int]]) -> bytes:
+        """Bans all but these values of the first factors. With none given, any real value is allowed."""
+        masks = [np.ones(size, bool) for size in self._vocabulary.sizes.factors]
+        for factor, mask in enumerate(masks):
+            ids = list(allowed[factor]) if factor < len(allowed) else []
+            mask[ids or slice(RESERVED, None) if len(mask) > RESERVED else UNKNOWN] = False
+        return np.concatenate(masks).tobytes()
 
 
 def _quoted(article: Encoded) -> Iterator[bool]:
-    """Whether each piece is within quotation marks. A mark that could go either way opens after a space."""
-    depth = 0
-    for token, spacing in zip(article.tokens, article.factors[SPACING], strict=True):
-        if token in _QUOTES:
-            opens = token in _OPENING_QUOTES and (
-                token not in _CLOSING_QUOTES or spacing == SPACED or not depth
-            )
-            depth = max(depth + (1 if opens else -1), 0)
-        yield depth > 0
-
-
-def _kind(text: str, brackets: list[str]) -> int:
-    return brackets.index(text) + 1 if text in brackets else 0
+    """Whether each piece's token stands anywhere within quotation marks."""
+    quoted, depth = set(), 0
+    if not _QUOTES.isdisjoint(article.tokens):
+        for token, spacing in zip(article.tokens, article.factors[SPACING], strict=True):
+            if token in _QUOTES:
+                # A mark that could go either way opens after a space.
+                either = token in _OPENING_QUOTES and (spacing == SPACED or not depth)
+                depth = max(depth + (1 if either or token not in CLOSING_QUOTES else -1), 0)
+            elif depth:
+                quoted.add(token)
+    return map(quoted.__contains__, article.tokens)

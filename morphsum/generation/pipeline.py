@@ -2,48 +2,33 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, overload
 
-from morphsum.data.reading import is_hub_id
-from morphsum.errors import DataError, ModelError, SettingsError
-from morphsum.folder import CONFIG, Model, load_model, save_model
-from morphsum.generation.headliner import Headliner, best_text
-from morphsum.generation.surface import Origin
+from morphsum.errors import DataError, SettingsError
+from morphsum.folder import Model, load_model
+from morphsum.generation.alternatives import alternatives, rate
+from morphsum.generation.candidates import Candidates
+from morphsum.generation.headliner import Headliner, Reading
+from morphsum.generation.models import DEFAULT_MODEL, find_model
+from morphsum.generation.provenance import trace
+from morphsum.generation.requests import Request
 from morphsum.memory import no_garbage_collection
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
-from morphsum.preprocessing import cleaning
 from morphsum.preprocessing.scripts import foreign_script
 from morphsum.settings import SearchSettings
 
-DEFAULT_MODEL = "ru-headline"
-_BUNDLED = Path(__file__).parent.parent / "bundled"
 #: Articles are sorted by length within this many batches.
 _BATCHES_AT_ONCE = 8
 _MOST_CANDIDATES = 64
-
-
-@dataclass(frozen=True)
-class Word:
-    text: str
-    #: Where its source word starts and ends in the article as it was passed; None if it was generated.
-    span: tuple[int, int] | None
-    origin: Origin
-
-
-@dataclass(frozen=True)
-class Candidate:
-    text: str
-    #: The log-probability, over the length penalty.
-    score: float
-    words: tuple[Word, ...]
+_LONGEST_HEADLINE = 10_000
 
 
 def pipeline(
     model: str | os.PathLike[str] = DEFAULT_MODEL,
     *,
+    revision: str | None = None,
     device: str = "auto",
     precision: Precision = "auto",
     batch_size: int | None = None,
@@ -51,41 +36,27 @@ def pipeline(
 ) -> "Pipeline":
     """Load a bundled model, a model folder or a Hub id. `search` changes its search settings."""
     hardware = choose_hardware(device, precision)
-    loaded = load_model(_find(model))
+    loaded = load_model(find_model(model, revision))
     settings = loaded.settings.updated(vars(loaded.settings.search.updated(search)))
-    return Pipeline(loaded._replace(settings=settings), hardware, batch_size)
-
-
-def _find(model: str | os.PathLike[str]) -> Path:
-    bundled = {folder.parent.name: folder.parent for folder in _BUNDLED.glob(f"*/{CONFIG}")}
-    folder = Path(model).expanduser()
-    if (folder / CONFIG).exists():
-        return folder
-    if model in bundled:
-        return bundled[str(model)]
-    if isinstance(model, str) and is_hub_id(model):
-        from huggingface_hub import snapshot_download
-
-        try:
-            return Path(snapshot_download(model))
-        except Exception as error:
-            raise ModelError(f"There is no folder {model}, and the Hub did not give it: {error}") from error
-    problem = f"{model} has no {CONFIG}" if folder.exists() else f"There is no model {str(model)!r}"
-    raise ModelError(f"{problem}. Pass a folder written by `morphsum train`, or {' or '.join(bundled)}.")
+    return Pipeline(loaded._replace(settings=settings), hardware, batch_size, "min_words" in search)
 
 
 class Pipeline:
     """Writes a headline for an article, or for each of many."""
 
-    def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
+    def __init__(
+        self, model: Model, hardware: Hardware, batch_size: int | None = None, firm: bool = False
+    ) -> None:
+        """A model's own `min_words` gives way to a short article. One that the user asked for is `firm`."""
         if batch_size is not None and not (isinstance(batch_size, int) and batch_size > 0):
             raise SettingsError(f"batch_size must be a positive whole number, not {batch_size!r}.")
-        self.model, self.hardware = model, hardware
+        self.model, self.hardware, self._firm = model, hardware, firm
         self._headliner = Headliner(model, hardware, batch_size)
         self.batch_size = self._headliner.batch_size
+        self._headliner.requests.check(model.settings.search)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pipeline, (self.model, self.hardware, self.batch_size)
+        return Pipeline, (self.model, self.hardware, self.batch_size, self._firm)
 
     def __repr__(self) -> str:
         prep = self.model.preprocessor
@@ -120,46 +91,89 @@ class Pipeline:
 
     def stream(self, articles: Iterable[object], **search: Any) -> Iterator[str | DataError]:
         """Each article's headline, or what is wrong with it ("is empty"). It reads a few batches ahead."""
-        settings = self.model.settings.search.updated(search)
+        settings, firm = self._settings(search)
         remaining = iter(articles)
         while chunk := list(islice(remaining, self.batch_size * _BATCHES_AT_ONCE)):
             with no_garbage_collection():
-                outcomes = self._headlines(chunk, settings)
+                outcomes = self._headlines(chunk, settings, firm)
             yield from outcomes
 
-    def _headlines(self, articles: list[object], settings: SearchSettings) -> list[str | DataError]:
+    def _headlines(
+        self, articles: list[object], settings: SearchSettings, firm: bool
+    ) -> list[str | DataError]:
         texts = list(map(self._clean, articles))
-        encoded = self._headliner.encode([text for text in texts if isinstance(text, str)])
-        within = f" of at most {settings.max_chars} characters" if settings.max_chars else ""
-        headlines = map(best_text, self._headliner.search(encoded, settings))
-        return [
-            (next(headlines) or DataError(f"gave no headline{within}")) if isinstance(text, str) else text
-            for text in texts
-        ]
+        readings = self._headliner.encode([text for text in texts if isinstance(text, str)])
+        found = self._headliner.answer(
+            [self._request(reading, settings, firm) for reading in readings], settings
+        )
+        headlines = (results[0].text if results else DataError(_unmet(settings, firm)) for results in found)
+        return [next(headlines) if isinstance(text, str) else text for text in texts]
 
-    def candidates(self, article: str, n: int = 5, **search: Any) -> list[Candidate]:
-        """The `n` best different headlines. The first is the one that calling the pipeline gives."""
+    def candidates(self, article: str, n: int = 5, **search: Any) -> Candidates:
+        """`n` headlines that differ in their words. The first is the one that calling the pipeline gives."""
         if not (isinstance(n, int) and 1 <= n <= _MOST_CANDIDATES):
             raise SettingsError(f"n must be a whole number from 1 to {_MOST_CANDIDATES}, not {n!r}.")
+        settings, firm = self._settings(search)
+        reading = self._read(article)
+        request = self._request(reading, settings, firm)
+        if results := alternatives(self._headliner, request, settings, n):
+            return trace(self._headliner, article, reading, request, results)
+        raise DataError(f"The article {_unmet(settings, firm)}.")
+
+    @overload
+    def score(self, article: str, headline: str, **search: Any) -> float: ...
+    @overload
+    def score(self, article: str, headline: Iterable[str], **search: Any) -> list[float]: ...
+
+    def score(self, article: str, headline: Any, **search: Any) -> Any:
+        """How likely the model finds a headline, or each of several, on the scale of candidates' scores."""
+        single = isinstance(headline, str | bytes) or not isinstance(headline, Iterable)
+        texts = [headline] if single else list(headline)
+        for text in texts:
+            if not (isinstance(text, str) and any(map(str.isalnum, text)) and len(text) <= _LONGEST_HEADLINE):
+                raise DataError(
+                    f"A headline must be text with words, of at most {_LONGEST_HEADLINE:,} characters, "
+                    f"and {text!r:.60} is not."
+                )
+        settings, _ = self._settings(search)
+        rated = rate(self._headliner, self._request(self._read(article), settings, False), texts, settings)
+        scores = [result.hypothesis.score for result in rated]
+        return scores[0] if single else scores
+
+    def save_pretrained(self, folder: str | os.PathLike[str], half: bool = False) -> None:
+        """Write the model and its card to a new folder. `half` stores the weights in 16 bits."""
+        from morphsum import hub
+
+        hub.save_pretrained(self.model, Path(folder), half)
+
+    save = save_pretrained
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """Upload the model and its card, and give the URL. A new repository is private unless asked."""
+        from morphsum import hub
+
+        return hub.push_to_hub(self.model, repo_id, **options)
+
+    def _settings(self, search: Mapping[str, Any]) -> tuple[SearchSettings, bool]:
+        """The settings of a call, and whether their `min_words` is firm."""
+        settings = self.model.settings.search
+        if search:
+            settings = settings.updated(search)
+            self._headliner.requests.check(settings)
+        return settings, "min_words" in search or (
+            self._firm and settings.min_words == self.model.settings.search.min_words
+        )
+
+    def _request(self, reading: Reading, settings: SearchSettings, firm: bool) -> Request:
+        return self._headliner.requests.make(*reading, settings)._replace(
+            least_words=settings.min_words * firm
+        )
+
+    def _read(self, article: object) -> Reading:
         text = self._clean(article)
         if isinstance(text, DataError):
             raise DataError(f"The article {text}.")
-        [encoded] = self._headliner.encode([text])
-        best = self._headliner.alternatives(encoded, self.model.settings.search.updated(search), n)
-        located = cleaning.locate(encoded.words, article, self.model.preprocessor.language)
-        spans: dict[int | None, cleaning.Span] = dict(enumerate(located))
-        return [
-            Candidate(
-                text, hypothesis.score, tuple(Word(w.text, spans.get(w.source), w.origin) for w in words)
-            )
-            for text, (words, hypothesis) in best.items()
-        ]
-
-    def save(self, folder: str | os.PathLike[str], half: bool = False) -> None:
-        """Write the model to a new folder. `half` stores the weights in 16 bits, at half the size."""
-        if Path(folder, CONFIG).exists():
-            raise ModelError(f"{folder} already holds a model. Choose another folder, or remove that one.")
-        save_model(Path(folder), self.model, half)
+        return self._headliner.encode([text])[0]
 
     def _clean(self, article: object) -> str | DataError:
         if not isinstance(article, str):
@@ -171,3 +185,18 @@ class Pipeline:
         if script := foreign_script(text, known):
             return DataError(f"is in {script} script, and the model reads {' and '.join(known)}")
         return text
+
+
+def _unmet(settings: SearchSettings, firm: bool) -> str:
+    def listed(phrases: Iterable[str]) -> str:
+        return " and ".join(map(repr, phrases))
+
+    asked = {
+        f"of at most {settings.max_chars} characters": settings.max_chars,
+        f"of at least {settings.min_words} words": firm,
+        f"that starts with {settings.prefix!r}": settings.prefix,
+        f"with {listed(settings.include)}": settings.include,
+        f"without {listed(settings.exclude)}": settings.exclude,
+        f"in {settings.max_words} words": settings.include or settings.prefix,
+    }
+    return " ".join(["gave no headline", ", ".join(text for text, is_set in asked.items() if is_set)]).strip()

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from morphsum.generation.lexicon import BRACKETS
+from morphsum.encodings import Pieces
+from morphsum.generation.candidates import Origin
 from morphsum.preprocessing import casing
 from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACING, Encoded
 from morphsum.preprocessing.preprocessor import Preprocessor
+from morphsum.search.phrase import BRACKETS
 
-Origin = Literal["copied", "inflected", "generated"]
 _BEFORE_A_CAPITAL = frozenset(".!?…:")
 
 
@@ -19,6 +20,8 @@ class Written(NamedTuple):
     origin: Origin
     #: Its number among the article's words.
     source: int | None
+    #: What the model chose; nothing for a bracket that it left open.
+    pieces: Pieces = ()
 
 
 def join(words: Sequence[Written]) -> str:
@@ -35,17 +38,23 @@ class Surface:
         for number, (start, _) in enumerate(self._ranges):
             self._by_first_token[article.tokens[start]].append(number)
 
-    def write(self, output: Encoded, positions: Sequence[int]) -> list[Written]:
-        """`positions` holds the source piece that each piece was copied from, or -1."""
+    def write(
+        self, output: Encoded, positions: Sequence[int], prefix: Encoded | None = None
+    ) -> list[Written]:
+        """`positions` holds the source piece that each piece was copied from, or -1. The words of `prefix`,
+        which `output` starts with, stay as they were typed."""
         words = [self._word(output, start, stop, positions[start]) for start, stop in output.word_ranges()]
         for index in range(len(words) - 1):
             word, following = words[index : index + 2]
-            if word.text[-1:].isalnum() and following.text[:1].isalnum():
+            if _would_merge(words[max(index - 1, 0)], word, following):
                 words[index + 1] = following._replace(attached=False)
             if word.source is None or following.source != word.source + 1 or following.origin != "copied":
                 words[index] = word._replace(text=self._fitted(word.text, following.text))
         if self._cased:
             self._capitalise(words)
+        if prefix:
+            for index, (text, (start, _)) in enumerate(zip(prefix.words, prefix.word_ranges(), strict=True)):
+                words[index] = self._as_typed(words[index], text, prefix.factors[SPACING][start] == ATTACHED)
         return words + _missing_brackets(words)
 
     def _word(self, output: Encoded, start: int, stop: int, position: int) -> Written:
@@ -54,9 +63,8 @@ class Surface:
         pattern, attached = output.factors[CASE][start], output.factors[SPACING][start] == ATTACHED
         mentions = self._mentions(output.tokens[start:stop])
         if not mentions:
-            return Written(
-                casing.apply(pattern, encoding.decode(pieces), language), attached, "generated", None
-            )
+            text = casing.apply(pattern, encoding.decode(pieces), language)
+            return Written(text, attached, "generated", None, pieces)
 
         source = min(mentions, key=lambda number: abs(self._ranges[number][0] - position))
         spelled = language.lower(self._article.words[source])
@@ -73,7 +81,13 @@ class Surface:
         elif language.fold(spelled) == spelled:
             form = language.fold(form)
         text = casing.apply(self._case(pattern, source, mentions), form, language)
-        return Written(text, attached, "copied" if same else "inflected", source)
+        return Written(text, attached, "copied" if same else "inflected", source, pieces)
+
+    def _as_typed(self, word: Written, text: str, attached: bool) -> Written:
+        if word.source is not None:
+            same = self._plain(text) == self._plain(self._article.words[word.source])
+            word = word._replace(origin="copied" if same else "inflected")
+        return word._replace(text=text, attached=attached)
 
     def _plain(self, word: str) -> str:
         return self._language.fold(self._language.lower(word))
@@ -116,6 +130,13 @@ class Surface:
                 if self._language.lower(word.text) == word.text:
                     words[index] = word._replace(text=casing.apply(casing.TITLE, word.text, self._language))
                 return
+
+
+def _would_merge(before: Written, word: Written, following: Written) -> bool:
+    """Whether two words, or the numbers on both sides of a sign, would become one with no space."""
+    if word.text in ".,:" and word.attached and before.text[-1:].isdigit() and following.text[:1].isdigit():
+        return before.source is None or following.source != before.source + 2
+    return word.text[-1:].isalnum() and following.text[:1].isalnum()
 
 
 def _missing_brackets(words: Sequence[Written]) -> list[Written]:

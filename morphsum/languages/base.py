@@ -25,6 +25,13 @@ class Analysis(NamedTuple):
     tag: str
 
 
+def numerals(table: str) -> dict[str, int]:
+    """Reads a table such as "1 one first 2 two": each number, then its words."""
+    return {
+        word: int(value) for value, words in regex.findall(r"(\d+)(\D+)", table) for word in words.split()
+    }
+
+
 class Language:
     """Any language that puts spaces between its words, with no morphology.
 
@@ -43,6 +50,10 @@ class Language:
     abbreviations: frozenset[str] = frozenset()
     #: Prepositions, conjunctions and the like: they may repeat in a headline, and cannot end it.
     function_words: frozenset[str] = frozenset()
+    #: The value of each lower-cased number word. If the language can inflect, its lemmas are enough.
+    numerals: Mapping[str, int] = {}
+    #: Lower-cased words that negate what follows them.
+    negations: frozenset[str] = frozenset()
     #: Matches the place, date and agency that open a news item.
     dateline: regex.Pattern[str] | None = None
     #: The name of its Snowball algorithm, which gives it `stem`.
@@ -141,6 +152,14 @@ class Language:
 
     def is_personal_name(self, tag: str) -> bool:
         return False
+
+    def may_name_person(self, word: str) -> bool:
+        """Whether a word, as it is written, may be someone's name, so that a model must not make it up."""
+        return self.can("analyse") and self.is_personal_name(self.analyse([word])[0].tag)
+
+    def negated(self, words: Sequence[str]) -> int:
+        """How many of these words, which follow a negation, it applies to."""
+        return 1
 
     def _lacks(self, tool: str) -> PluginError:
         return PluginError(f"The language {self.name!r} has no {tool}.")

@@ -109,7 +109,7 @@ class Dictionary:
         self._fold = fold
         self._paradigm: Callable[[int], list[Form]] = cache(self._read_paradigm)
         #: The readings of a lower-cased word, the likeliest first.
-        self.readings = lru_cache(200_000)(self._read)
+        self.readings = lru_cache(50_000)(self._read)
 
     def paradigm(self, lemma: str, tag: str) -> Mapping[str, str]:
         """The forms of the first lexeme of `lemma` that has `tag`, in the dictionary's spelling."""

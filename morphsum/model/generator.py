@@ -55,7 +55,9 @@ class Generator(nn.Module):
         copied = (log_attention.exp() * (-gate).sigmoid()).to(generated.dtype)
         return extended.scatter_add_(-1, slots[:, None].expand_as(copied), copied)
 
-    def slots(self, tokens: Tensor) -> Tensor:
-        """[B, S]: a token's own id if it can be generated, else V plus its first position in the source."""
-        first = (tokens[:, :, None] == tokens[:, None]).to(torch.uint8).argmax(-1)
-        return torch.where(tokens < self.outputs, tokens, self.outputs + first)
+    def slots(self, tokens: Tensor, source: Tensor) -> Tensor:
+        """For `tokens`, [B, N]: a token's own id if it can be generated, else V plus its first position in
+        `source`, [B, S], else UNKNOWN."""
+        held, first = (tokens[:, :, None] == source[:, None]).max(-1)
+        copied = torch.where(held & (self.gate is not None), self.outputs + first, UNKNOWN)
+        return torch.where(tokens < self.outputs, tokens, copied)

@@ -81,11 +81,15 @@ class PointerGenerator(nn.Module):
         origin = where_copied(log_attention, tokens[..., None] == memory.tokens[:, None, None])
         return self.heads(output, self.embeddings.tokens(tokens), origin, memory), origin
 
-    def forward(self, source: Source, target: Tensor, covering: bool) -> Losses:
-        """The losses of `target`, [B, T, token + factors], by teacher forcing."""
-        memory = self.encode(source)
+    def force(self, memory: Memory, target: Tensor, covering: bool) -> tuple[Tensor, Steps]:
+        """What `decode` gives before each piece of `target`, [B, T, token + factors]."""
         previous = functional.pad(target[:, :-1], (0, 0, 1, 0), value=START)
-        output, steps, _ = self.decode(previous[:, None], memory, self.decoder.start(memory), covering)
+        return self.decode(previous[:, None], memory, self.decoder.start(memory), covering)[:2]
+
+    def forward(self, source: Source, target: Tensor, covering: bool) -> Losses:
+        """The losses of `target` by teacher forcing."""
+        memory = self.encode(source)
+        output, steps = self.force(memory, target, covering)
         gold = target[..., 0]
         real = gold != PAD
         holds = (gold[..., None] == memory.tokens[:, None]) & real[..., None]  # [B, T, S]

@@ -29,3 +29,15 @@ class Encoded:
         """Where the pieces of each word start and stop."""
         starts = [index for index, continues in enumerate(self.continues) if not (continues and index)]
         return pairwise([*starts, len(self)])
+
+    def followed_by(self, other: "Encoded", words: range) -> "Encoded":
+        """This text, then some words of another."""
+        ranges = list(other.word_ranges())
+        pieces = slice(ranges[words[0]][0], ranges[words[-1]][1])
+        return Encoded(
+            self.tokens + other.tokens[pieces],
+            self.continues + other.continues[pieces],
+            {name: column + other.factors[name][pieces] for name, column in self.factors.items()},
+            {name: column + other.features[name][pieces] for name, column in self.features.items()},
+            self.words + other.words[words.start : words.stop],
+        )

@@ -1,19 +1,22 @@
 """Beam search over tokens and their factors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from morphsum.ids.arrays import END, RESERVED, START
+from morphsum.ids.arrays import END, START
 from morphsum.model.batch import Source
 from morphsum.model.decoder import Memory, State
 from morphsum.model.network import PointerGenerator
-from morphsum.search import constraints
-from morphsum.search.constraints import Lexicon, Progress, Trait, has
-from morphsum.search.endings import Endings, Hypothesis, Tier
+from morphsum.search import constraints, demands, proposals
+from morphsum.search.constraints import PARADIGM, TOKEN, Lexicon, Progress, continues
+from morphsum.search.demands import Matches, Prefix, Runs
+from morphsum.search.endings import Endings, Hypothesis, trace
+from morphsum.search.phrase import Automaton, Tier, automaton
 from morphsum.settings import SearchSettings
 
 #: Each hypothesis proposes this many tokens beyond the beam's width, as constraints will refuse some.
@@ -23,7 +26,6 @@ _TAG_CHOICES = 2
 _MOST_PIECES_PER_WORD = 8
 #: Looking for finished articles makes the host wait for a GPU, so there it is not done at every step.
 _CHECK_EVERY = 4
-_BLOCK = 64
 _DEAD = -torch.inf
 
 Parts = TypeVar("Parts", bound=tuple[Any, ...])
@@ -34,59 +36,66 @@ class _Articles(NamedTuple):
 
     number: Tensor  # [B], its place in the batch
     slots: Tensor  # [B, S]
-    traits: Tensor  # [B, S]
+    first_slot: Tensor  # [B, 1, 1], where its row starts in the lexicon's `entry_of`
     paradigms: Tensor  # [B, S]
-    quoted: Tensor  # [B, S], true within quotation marks
     min_words: Tensor  # [B, 1]
-    #: [B], whether it is no longer than a headline. The model would pad such an article out with fiction.
-    copy_only: Tensor
+    limits: Tensor  # [B, 1, 3]
+    memory: Memory
+    runs: Runs | None
+    prefix: Prefix | None
 
 
 class _Beam(NamedTuple):
     scores: Tensor  # [B, K]
-    pieces: Tensor  # [B, K, T, token + factors + source position], START first
-    history: Tensor  # [B, K, T]
-
-
-class _Proposals(NamedTuple):
-    scores: Tensor  # [B, K, C], of the hypothesis with the token
-    tokens: Tensor  # [B, K, C]
-    traits: Tensor  # [B, K, C]
-
-
-class _Search(NamedTuple):
-    """Everything that has a row for each article still being searched."""
-
-    memory: Memory
-    articles: _Articles
+    parents: Tensor  # [B, K]
+    pieces: Tensor  # [B, K, token + factors + source position], the last of each hypothesis
     state: State
     progress: Progress
-    beam: _Beam
-    endings: Endings
+    matches: Matches | None
+    finished: Tensor  # [B, wanted], the best scores of finished hypotheses
+
+
+class _Options(NamedTuple):
+    """What each hypothesis can do next: end, or take one of C tokens."""
+
+    ended: Tensor  # [B, K], its score if it ends
+    tiers: Tensor  # [B, K]
+    scores: Tensor  # [B, K, C]
+    entries: Tensor  # [B, K, C, columns]
+    matches: Matches | None  # [B, K * C, ...]
+    forced: Tensor | None  # [B, 1, 1], whether the token is the prefix's, and so exempt from every rule
 
 
 @torch.inference_mode()
 def beam_search(
-    network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings, wanted: int = 1
-) -> list[list[Hypothesis]]:
+    network: PointerGenerator,
+    source: Source,
+    lexicon: Lexicon,
+    settings: SearchSettings,
+    wanted: int = 1,
+    runs: Runs | None = None,
+    prefix: Prefix | None = None,
+) -> list[Iterator[Hypothesis]]:
     """The hypotheses of each article, the best first. The search goes on until `wanted` have finished."""
-    search = _begin(network, source, lexicon, settings)
-    results: dict[int, list[Hypothesis]] = {}
-    last_step = _MOST_PIECES_PER_WORD * (settings.max_words + 1)
-    for step in range(1, last_step + 1):
-        search = _step(network, search, lexicon, settings, wanted)
-        if step % _CHECK_EVERY and source.ids.is_cuda:
+    # Under a limit of characters, many hypotheses run into it before they can end.
+    width = settings.beam * (1 if runs is None else 1 + runs.meets.shape[2]) * (2 if settings.max_chars else 1)
+    search = _Search(network, lexicon, settings, automaton(source.ids.device), width)
+    articles, beam = search.begin(source, wanted, runs, prefix)
+    record = []
+    forced = 0 if prefix is None else prefix.entries.shape[1]
+    for time in range(forced + _MOST_PIECES_PER_WORD * (settings.max_words + 1)):
+        beam, endings = search.step(articles, beam, time)
+        record.append(endings)
+        if not time or (time % _CHECK_EVERY and source.ids.is_cuda):
             continue
-        done = search.endings.closed | (step == last_step)
-        rows = _rows_to_keep(int((~done).sum()))
+        done = beam.scores[:, 0].isinf()
+        rows = _rows_to_keep(len(done) - int(done.sum()))
+        if not rows:
+            break
         if rows < len(done):
-            order = done.argsort(stable=True)
-            numbers = search.articles.number[order[rows:]].tolist()
-            results.update(zip(numbers, _rows(search.endings, order[rows:]).hypotheses(), strict=True))
-            if not rows:
-                break
-            search = _rows(search, order[:rows])
-    return [results[number] for number in range(len(source.ids))]
+            kept = done.argsort(stable=True)[:rows]
+            articles, beam = _rows(articles, kept), _rows(beam, kept)
+    return trace(record[1:], len(source.ids))
 
 
 def _rows_to_keep(unfinished: int) -> int:
@@ -95,147 +104,166 @@ def _rows_to_keep(unfinished: int) -> int:
     return -(-unfinished // step) * step
 
 
-def _begin(network: PointerGenerator, source: Source, lexicon: Lexicon, settings: SearchSettings) -> _Search:
-    memory, traits = network.encode(source), lexicon.source_traits
-    batch, device = len(source.ids), source.ids.device
-    words = (has(traits, Trait.WORD) & ~has(traits, Trait.CONTINUES)).sum(1, keepdim=True)
-    articles = _Articles(
-        number=torch.arange(batch, device=device),
-        slots=network.generator.slots(memory.tokens),
-        traits=traits,
-        paradigms=lexicon.source_paradigms,
-        quoted=has(traits, Trait.QUOTED),
-        min_words=torch.where(words > settings.min_words, settings.min_words, (words - 1).clamp(min=1)),
-        copy_only=(words[:, 0] <= settings.min_words) & network.settings.copy,
-    )
-    pieces = torch.full((batch, 1, 1, 2 + len(network.sizes.factors)), START, device=device)
-    beam = _Beam(torch.zeros((batch, 1), device=device), pieces, torch.zeros_like(pieces[..., 0]))
-    state, progress = network.decoder.start(memory), constraints.begin(batch, device)
-    return _Search(memory, articles, state, progress, beam, Endings.none(pieces, 2 * settings.beam))
+@dataclass(frozen=True)
+class _Search:
+    network: PointerGenerator
+    lexicon: Lexicon
+    settings: SearchSettings
+    rules: Automaton
+    #: The hypotheses of an article: a beam for each number of requirements met.
+    width: int
 
+    def begin(
+        self, source: Source, wanted: int, runs: Runs | None, prefix: Prefix | None
+    ) -> tuple[_Articles, _Beam]:
+        network, lexicon = self.network, self.lexicon
+        memory, device = network.encode(source), source.ids.device
+        batch, length = memory.tokens.shape
+        number = torch.arange(batch, device=device)
+        articles = _Articles(
+            number=number,
+            slots=lexicon.slots,
+            first_slot=number[:, None, None] * lexicon.entry_of.shape[1],
+            paradigms=lexicon.entries[network.sizes.outputs :, PARADIGM][: batch * length].view(
+                batch, length
+            ),
+            min_words=lexicon.min_words[:, None],
+            limits=lexicon.limits[:, None],
+            memory=memory,
+            runs=runs,
+            prefix=prefix,
+        )
+        return articles, _Beam(
+            scores=torch.zeros((batch, 1), device=device),
+            parents=number[:, None],
+            pieces=torch.full((batch, 1, 2 + len(network.sizes.factors)), START, device=device),
+            state=network.decoder.start(memory),
+            progress=constraints.begin(batch, device),
+            matches=runs and demands.begin(runs),
+            finished=torch.full((batch, wanted), _DEAD, device=device),
+        )
 
-def _step(
-    network: PointerGenerator, search: _Search, lexicon: Lexicon, settings: SearchSettings, wanted: int
-) -> _Search:
-    """End or extend each hypothesis. Nothing here waits for the device."""
-    memory, articles, state, progress, beam, endings = search
-    penalty = beam.pieces.shape[2] ** settings.length_penalty
-    output, steps, state = network.decode(beam.pieces[:, :, -1:, :-1], memory, state, network.covers)
-    end, best, slots = _likeliest(
-        network, output, steps.log_attention, articles.slots, settings.beam + _SPARE_PROPOSALS
-    )
-    ended = beam.scores + end
-    proposals = _propose(beam.scores[..., None] + best, slots, memory, articles, lexicon)
-    tiers = _tiers(ended, proposals, progress, articles, settings.beam)
-    endings = endings.add(ended / penalty, tiers, beam.pieces)
+    def step(self, articles: _Articles, beam: _Beam, time: int) -> tuple[_Beam, Endings]:
+        """End or extend each hypothesis. Nothing here waits for the device."""
+        network, runs, memory = self.network, articles.runs, articles.memory
+        output, steps, state = network.decode(
+            beam.pieces[:, :, None, :-1], memory, beam.state, network.covers
+        )
+        probabilities = network.distribution(output[:, :, 0], steps.log_attention[:, :, 0], articles.slots)
+        options = self._propose(articles, beam, probabilities, time)
+        penalty = (time + 1) ** self.settings.length_penalty
+        endings = Endings(articles.number, beam.parents, beam.pieces, options.ended / penalty, options.tiers)
 
-    eager = lexicon.first_piece_names_word
-    after, allowed = constraints.advance(
-        progress, beam.history, proposals.tokens, proposals.traits, settings, eager
-    )
-    scores, chosen = proposals.scores.masked_fill(~allowed, _DEAD).flatten(1).topk(settings.beam)
-    parents, tokens = chosen // allowed.shape[2], proposals.tokens.flatten(1).gather(1, chosen)
-    output, log_attention = _pick((output, steps.log_attention), parents)
-    heads, origin = network.factors(output, log_attention, tokens[..., None], memory)
-    scores, survivors, piece = _inflect(scores, tokens, heads, origin[:, :, 0], articles, lexicon)
+        banks = runs and options.matches and demands.banks(runs, options.matches)
+        scores, chosen = self._select(options.scores, banks, runs)
+        parents = chosen // options.scores.shape[2]
+        [entries] = _pick([options.entries.flatten(1, 2)], chosen)
+        output, log_attention = _pick((output, steps.log_attention), parents)
+        heads, origin = network.factors(output, log_attention, entries[..., TOKEN, None], memory)
+        scores, pieces = self._inflect(scores, entries, heads, origin[:, :, 0], articles, options.forced)
 
-    chosen, parents = chosen.gather(1, survivors), parents.gather(1, survivors)
-    *fields, traits = (part.flatten(1).gather(1, chosen) for part in (*after, proposals.traits))
-    progress, state = Progress(*fields), State(*_pick(state, parents))
-    pieces, history = _pick((beam.pieces, beam.history), parents)
-    history = constraints.remember(history, progress.key, has(traits, Trait.CONTINUES))
-    beam = _Beam(scores, torch.cat([pieces, piece[:, :, None]], 2), history)
-    return _Search(memory, articles, state, progress, beam, endings.settle(scores[:, 0] / penalty, wanted))
+        banks = None if banks is None else banks.gather(1, chosen).repeat_interleave(_TAG_CHOICES, 1)
+        scores, inflected = self._select(scores, banks, runs)
+        survivors = inflected // _TAG_CHOICES
+        parents, [entries] = parents.gather(1, survivors), _pick([entries], survivors)
+        [pieces] = _pick([pieces.flatten(1, 2)], inflected)
+        carried = _pick((*beam.progress, *state), parents)
+        progress = constraints.advance(Progress(*carried[:3]), entries, self.rules, self.lexicon.has_pieces)
+        matches = options.matches and Matches(*_pick(options.matches, chosen.gather(1, survivors)))
 
+        # An article's search is over when no live hypothesis is ahead of its finished ones. Killing the live
+        # ones then makes the result independent of when the row leaves the batch.
+        finished = torch.cat(
+            [beam.finished, torch.where(options.tiers.bool(), _DEAD, options.ended / penalty)], 1
+        )
+        finished = finished.topk(beam.finished.shape[1]).values
+        scores = scores.masked_fill(finished[:, -1:] >= scores.amax(1, keepdim=True) / penalty, _DEAD)
+        return _Beam(scores, parents, pieces, State(*carried[3:]), progress, matches, finished), endings
 
-def _likeliest(
-    network: PointerGenerator, output: Tensor, log_attention: Tensor, slots: Tensor, count: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The log-probability of END, and the best other log-probabilities with their slots.
+    def _propose(self, articles: _Articles, beam: _Beam, probabilities: Tensor, time: int) -> _Options:
+        lexicon, runs, matches, prefix = self.lexicon, articles.runs, beam.matches, articles.prefix
+        ended = beam.scores + probabilities[..., END].float().log()
+        given = None
+        if prefix is not None and time < prefix.entries.shape[1]:
+            given = proposals.from_prefix(prefix, time, probabilities)
+        wanted = runs and matches and demands.wanted_slots(runs, matches)
+        scores, slots = proposals.likeliest(probabilities, self.width + _SPARE_PROPOSALS, wanted)
+        rows = lexicon.entry_of.take(articles.first_slot + slots)
+        forced = None if given is None else given.entries > 0  # [B, 1, 1]
+        if given is not None and forced is not None:
+            only = functional.pad(given.scores, (0, scores.shape[2] - 1), value=_DEAD)
+            scores, rows = torch.where(forced, only, scores), torch.where(forced, given.entries, rows)
+            ended = ended.masked_fill(forced[..., 0], _DEAD)
+        scores, entries = scores + beam.scores[..., None], functional.embedding(rows, lexicon.entries)
 
-    The reserved tokens, UNKNOWN among them, are never among the best.
-    """
-    probabilities = network.distribution(output[:, :, 0], log_attention[:, :, 0], slots)
-    end = probabilities[..., END].float().log()
-    probabilities[..., :RESERVED] = 0
-    best, best_slots = _top(probabilities, count)
-    return end, best.float().log(), best_slots
+        eager, rivals = lexicon.first_piece_names_word, scores
+        refused, tiers = constraints.check(
+            beam.progress, entries, articles.limits, self.rules, self.settings.block_repeats, eager
+        )
+        if runs and matches:
+            matches, unwanted, may_end = demands.check(runs, matches, entries, eager)
+            refused |= unwanted
+            ended, rivals = ended.masked_fill(~may_end, _DEAD), scores.masked_fill(~may_end[..., None], _DEAD)
+        tiers = tiers.maximum(self._tiers(ended, rivals, entries, beam.progress, articles))
+        scores = scores.masked_fill(refused if forced is None else refused & ~forced, _DEAD)
+        return _Options(ended, tiers, scores, entries, matches, forced)
 
+    def _tiers(
+        self, ended: Tensor, scores: Tensor, entries: Tensor, progress: Progress, articles: _Articles
+    ) -> Tensor:
+        """How good an ending each hypothesis would make, apart from the rules of a phrase."""
+        cut = ended < scores.flatten(1).topk(self.settings.beam).values[:, -1:]
+        tiers = torch.where(progress.counts[..., 0] < articles.min_words, Tier.SHORT, cut)
+        if not self.lexicon.has_pieces:
+            return tiers
+        mid_word = (continues(entries) & (scores > ended[..., None])).any(-1)
+        return tiers.masked_fill(mid_word & cut, Tier.BROKEN)
 
-def _propose(
-    scores: Tensor, slots: Tensor, memory: Memory, articles: _Articles, lexicon: Lexicon
-) -> _Proposals:
-    """The tokens in these slots of the extended distribution, with their traits."""
-    outputs = len(lexicon.output_traits)
-    copied, position = slots >= outputs, (slots - outputs).clamp(min=0).flatten(1)
-    tokens = torch.where(copied, memory.tokens.gather(1, position).view_as(slots), slots)
-    traits = lexicon.output_traits[slots.clamp(max=outputs - 1)]
-    traits = torch.where(copied, articles.traits.gather(1, position).view_as(slots), traits)
-    matches = tokens[..., None] == memory.tokens[:, None, None]  # [B, K, C, S]
-    scores = scores.masked_fill(articles.copy_only[:, None, None] & ~matches.any(-1), _DEAD)
-    # Signs may stand in a quotation if the article has any.
-    quoted = (matches & articles.quoted[:, None, None]).any(-1)
-    quoted |= ~has(traits, Trait.WORD) & articles.quoted.any(1)[:, None, None]
-    return _Proposals(scores, tokens, traits | quoted * Trait.QUOTED)
+    def _select(self, scores: Tensor, banks: Tensor | None, runs: Runs | None) -> tuple[Tensor, Tensor]:
+        if banks is None or runs is None:
+            return scores.flatten(1).topk(self.width)
+        return demands.select(scores.flatten(1), banks, runs, self.width)
 
-
-def _top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of probabilities, but faster: the best values lie in the blocks with the best maxima."""
-    whole = values.shape[-1] // _BLOCK
-    if whole < 2 * count:
-        padded = functional.pad(values, (0, count))
-        best, index = padded.topk(count)
-        return best, index.clamp(max=values.shape[-1] - 1)
-    # Probabilities are ordered as their bits are, and the CPU compares integers faster than bf16.
-    keys = values.view(torch.int16) if values.dtype == torch.bfloat16 else values
-    blocks = keys[..., : whole * _BLOCK].unflatten(-1, (whole, _BLOCK)).amax(-1).topk(count).indices
-    index = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(-2)
-    rest = torch.arange(whole * _BLOCK, values.shape[-1], device=values.device)
-    index = torch.cat([index, rest.expand(*index.shape[:-1], -1)], -1)
-    index = index.gather(-1, keys.gather(-1, index).topk(count).indices)
-    return values.gather(-1, index), index
-
-
-def _tiers(
-    ended: Tensor, proposals: _Proposals, progress: Progress, articles: _Articles, width: int
-) -> Tensor:
-    """How good an ending each hypothesis would make if it stopped here."""
-    wanted = ended >= proposals.scores.flatten(1).topk(width).values[:, -1:]
-    mid_word = has(proposals.traits[..., 0], Trait.CONTINUES) & (proposals.scores[..., 0] > ended)
-    tiers = torch.where(wanted, Tier.FINISHED, Tier.CUT)
-    tiers = tiers.masked_fill(progress.words < articles.min_words, Tier.SHORT)
-    tiers = tiers.masked_fill((progress.brackets > 0) | (mid_word & ~wanted), Tier.BROKEN)
-    return tiers.masked_fill(~constraints.can_end(progress) | ended.isinf(), Tier.NONE)
-
-
-def _inflect(
-    scores: Tensor, tokens: Tensor, heads: list[Tensor], origin: Tensor, articles: _Articles, lexicon: Lexicon
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Choose the survivors' factors. Gives the new scores, which survivor each is, and its piece."""
-    weight, position = origin.max(-1)
-    generated = lexicon.output_paradigms[tokens.clamp(max=len(lexicon.output_paradigms) - 1)]
-    paradigms = torch.where(weight > 0, articles.paradigms.gather(1, position), generated)
-    tag_scores, tags = heads[0][:, :, 0].masked_fill(~lexicon.paradigms[paradigms], _DEAD).topk(_TAG_CHOICES)
-    others = []
-    for head in heads[1:]:
-        best, value = head[:, :, 0, RESERVED:].max(-1)
-        scores = scores + best
-        others.append(value + RESERVED)
-    scores, chosen = (scores[..., None] + tag_scores).flatten(1).topk(scores.shape[1])
-    survivors = chosen // _TAG_CHOICES
-    token, *rest = (
-        part.gather(1, survivors) for part in (tokens, *others, position.masked_fill(weight == 0, -1))
-    )
-    return scores, survivors, torch.stack([token, tags.flatten(1).gather(1, chosen), *rest], -1)
+    def _inflect(
+        self,
+        scores: Tensor,
+        entries: Tensor,
+        heads: list[Tensor],
+        origin: Tensor,
+        articles: _Articles,
+        forced: Tensor | None,
+    ) -> tuple[Tensor, Tensor]:
+        """The scores, [B, K, choices], and the pieces of the best ways to give each token its factors."""
+        weight, position = origin.max(-1)
+        copied = weight > 0
+        as_in_article = copied if forced is None else copied & ~forced[..., 0]
+        paradigms = torch.where(as_in_article, articles.paradigms.gather(1, position), entries[..., PARADIGM])
+        masks = functional.embedding(paradigms, self.lexicon.paradigms).split(self.network.sizes.factors, -1)
+        first, *others = (
+            head[:, :, 0].masked_fill(mask, _DEAD) for head, mask in zip(heads, masks, strict=True)
+        )
+        columns = [entries[..., TOKEN], position]
+        for head in others:
+            best, value = head.max(-1)
+            scores = scores + best
+            columns.append(value)
+        tag_scores, tags = first.topk(_TAG_CHOICES)
+        pieces = torch.stack([*columns, torch.where(copied, position, -1)], -1)
+        pieces = torch.stack([pieces] * _TAG_CHOICES, 2)
+        pieces[..., 1] = tags
+        return scores[..., None] + tag_scores, pieces
 
 
 def _pick(parts: Sequence[Tensor], hypotheses: Tensor) -> list[Tensor]:
     """Of each [B, K, ...], the entries of `hypotheses`, [B, K']."""
-    articles = torch.arange(len(hypotheses), device=hypotheses.device)[:, None]
-    rows = (articles * parts[0].shape[1] + hypotheses).flatten()
+    width = parts[0].shape[1]
+    starts = torch.arange(0, len(hypotheses) * width, width, device=hypotheses.device)
+    rows = (starts[:, None] + hypotheses).flatten()
     return [part.flatten(0, 1).index_select(0, rows).unflatten(0, hypotheses.shape) for part in parts]
 
 
 def _rows(parts: Parts, rows: Tensor) -> Parts:
-    kept = (part.index_select(0, rows) if isinstance(part, Tensor) else _rows(part, rows) for part in parts)
-    return type(parts)(*kept)
+    def kept(part: Any) -> Any:
+        return part.index_select(0, rows) if isinstance(part, Tensor) else part and _rows(part, rows)
+
+    return type(parts)(*map(kept, parts))

@@ -1,146 +1,107 @@
-"""What a hypothesis may do next: length, repeats, brackets, and how it may end."""
+"""What any hypothesis may do next: its length, its repeats, and the rules of a phrase."""
 
-import math
-from enum import IntEnum
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from morphsum.settings import SearchSettings
+from morphsum.search.phrase import KINDS, Automaton, Kind, Role, Tier
 
-
-class Trait(IntEnum):
-    """What the search must know of a token. Higher bits give its brackets and its width."""
-
-    CONTINUES = 1
-    WORD = 2  # not a sign
-    CONTENT = 4  # a word that a headline does not repeat
-    CANNOT_END = 8
-    FLEXION = 16  # a piece that does not change which word it is
-    QUOTED = 32  # the article has it within quotation marks
-
-
-#: Bracket kinds are 1 to 7, stored at these bits. The open ones are the octal digits of a number.
-OPENS, CLOSES, KINDS = 6, 9, 8
-#: The kinds from this one on are quotation marks.
-FIRST_QUOTE = 3
-#: The bits from this one on hold about how many characters the token takes, with the space before it.
-WIDTH = 12
-_DEEPEST = KINDS**2
+#: The columns of an entry, which is all that the search knows of a token.
+#: - KEY stands for it among the words so far: its id, negated if it may repeat; 0 for a bracket.
+#: - WORDS, CHARACTERS and IDLE are what it adds to those counts. A content word brings IDLE back to 0.
+TOKEN, KIND, KEY, PARADIGM, WORDS, CHARACTERS, IDLE = range(7)
 #: This many signs and function words in a row lead nowhere.
-_LONGEST_IDLE = 5
+LONGEST_IDLE = 5
+_PIECE, _FLEXION = KINDS[Kind(Role.PIECE)], KINDS[Kind(Role.FLEXION)]
 _HASH_BASE, _HASH_MODULUS = 1_000_003, 2**40 - 87
 
 
 class Lexicon(NamedTuple):
     """The constraints of a batch, made before the search."""
 
-    output_traits: Tensor  # [V]
-    source_traits: Tensor  # [B, S]
-    #: The values of the first factor that a token can take, as rows of `paradigms`.
-    output_paradigms: Tensor  # [V]
-    source_paradigms: Tensor  # [B, S]
-    paradigms: Tensor  # [paradigms, values], true where allowed
+    #: [V + B * S + any more, columns]: the tokens that can be generated, then each article's. 0 is no token.
+    entries: Tensor
+    slots: Tensor  # [B, S], where each source position adds to the extended distribution
+    #: [B, V + S], the entry of each slot of the extended distribution.
+    entry_of: Tensor
+    #: [paradigms, the values of all factors]: true where a token cannot take the value.
+    paradigms: Tensor
+    min_words: Tensor  # [B]
+    limits: Tensor  # [B, 3]: the most WORDS, CHARACTERS and IDLE
+    #: Whether any token continues a word.
+    has_pieces: bool
     #: Whether a word is known from its first piece, so that a repeat can be stopped before it starts.
     first_piece_names_word: bool
 
 
 class Progress(NamedTuple):
-    """Where each hypothesis stands: [B, K], or [B, K, C] for its candidates."""
+    """Where each hypothesis stands."""
 
-    words: Tensor  # how many, without signs
-    characters: Tensor
-    idle: Tensor  # signs and function words since the last content word
-    brackets: Tensor
-    traits: Tensor  # of the last word
-    key: Tensor  # a hash of the last word
-    repeated: Tensor  # whether the last word is a repeat
-
-
-def has(traits: Tensor, trait: Trait) -> Tensor:
-    return traits.bitwise_and(trait).bool()
+    phrase: Tensor  # [B, K], a state of the automaton
+    counts: Tensor  # [B, K, 3]: WORDS, CHARACTERS and IDLE
+    history: Tensor  # [B, K, N]: the keys of the words so far, the last one first, then zeros
 
 
 def begin(batch: int, device: torch.device) -> Progress:
-    zeros = torch.zeros((batch, 1), dtype=torch.long, device=device)
-    return Progress(zeros, zeros - 1, zeros, zeros, zeros + Trait.CANNOT_END, zeros, zeros.bool())
+    zeros = torch.zeros((batch, 1, 1), dtype=torch.long, device=device)
+    # No space stands before the first word.
+    return Progress(zeros[..., 0], zeros + torch.tensor([0, -1, 0], device=device), zeros)
 
 
-def advance(
-    progress: Progress, history: Tensor, tokens: Tensor, traits: Tensor, settings: SearchSettings, eager: bool
-) -> tuple[Progress, Tensor]:
-    """The progress after each candidate token, [B, K, C], and whether that token is allowed.
+def continues(entries: Tensor) -> Tensor:
+    kinds = entries[..., KIND]
+    return (kinds >= _PIECE) & (kinds <= _FLEXION + 1)
 
-    `history`, [B, K, N], holds the keys of the words so far, the last one first, then zeros. With `eager`, a
-    repeat is refused at its first piece; without, when the next word would start.
+
+def is_flexion(entries: Tensor) -> Tensor:
+    return entries[..., KIND] // 2 == _FLEXION // 2
+
+
+def check(
+    progress: Progress, entries: Tensor, limits: Tensor, rules: Automaton, run: int, eager: bool
+) -> tuple[Tensor, Tensor]:
+    """Whether each candidate, [B, K, C, columns], is refused, and the best tier of ending instead, [B, K].
+
+    No `run` of words may repeat. With `eager` a repeat is refused at its first piece; without, once the word
+    is whole.
     """
-    was = Progress(*(part[..., None] for part in progress))
-    continues, is_word = has(traits, Trait.CONTINUES), has(traits, Trait.WORD)
-    longer = torch.where(has(traits, Trait.FLEXION), was.key, (was.key * _HASH_BASE + tokens) % _HASH_MODULUS)
-    key = torch.where(continues, longer, tokens)
-    # A word of several pieces is a content word, whatever its first piece was.
-    word_traits = torch.where(continues, Trait.WORD | Trait.CONTENT, traits)
-    content = has(word_traits, Trait.CONTENT)
-
-    brackets, misplaced = _brackets(was, traits)
-    opening, closing = brackets > was.brackets, brackets < was.brackets
-    word_traits = torch.where(opening, word_traits | Trait.CANNOT_END, word_traits)
-
-    repeated = _repeats(history, key, continues, content, settings.block_repeats) & ~closing
-    words = was.words + (is_word & ~continues)
-    characters = was.characters + (traits >> WIDTH)
-    promises_word = has(word_traits, Trait.CANNOT_END) & ~is_word
-    idle = torch.where(content, 0, was.idle + 1)
-    refused = (
-        (repeated if eager else was.repeated & ~continues)
-        | (words + promises_word > settings.max_words)
-        | (characters > (settings.max_chars or math.inf))
-        | (idle > _LONGEST_IDLE)
-        | (continues & ~has(was.traits, Trait.WORD))
-        | has(traits & was.traits, Trait.FLEXION)
-        | misplaced
-    )
-    word_traits = word_traits | (traits & Trait.FLEXION)
-    return Progress(words, characters, idle, brackets, word_traits, key, repeated), ~refused
+    refused = rules.refused.take(progress.phrase[..., None] + entries[..., KIND])
+    refused |= (entries[..., WORDS:] > (limits - progress.counts)[:, :, None]).any(-1)
+    tiers = rules.tiers.take(progress.phrase)
+    if run and eager:
+        refused |= (entries[..., TOKEN, None] == _repeats(progress.history, run)[:, :, None]).any(-1)
+    elif run:
+        last, earlier = progress.history.tensor_split([1], -1)
+        repeated = ((last.abs() == _repeats(earlier, run)) & (last != 0)).any(-1)
+        refused |= repeated[..., None] & ~continues(entries)
+        tiers = tiers.masked_fill(repeated, Tier.DANGLING)
+    return refused, tiers
 
 
-def _brackets(was: Progress, traits: Tensor) -> tuple[Tensor, Tensor]:
-    """The open brackets after each candidate, and whether it breaks them or makes up a quotation."""
-    opens, closes = (traits >> OPENS) % KINDS, (traits >> CLOSES) % KINDS
-    closing = (closes > 0) & (closes == was.brackets % KINDS)
-    opening = (opens > 0) & ~closing
-    brackets = torch.where(opening, was.brackets * KINDS + opens, was.brackets)
-    brackets = torch.where(closing, was.brackets // KINDS, brackets)
-    may_quote = has(traits, Trait.QUOTED) | has(traits, Trait.CONTINUES)
-    return brackets, (
-        ((closes > 0) & ~closing & ~opening)
-        | (closing & has(was.traits, Trait.CANNOT_END))
-        | (opening & (was.brackets >= _DEEPEST))
-        | ((brackets % KINDS >= FIRST_QUOTE) & ~may_quote)
-    )
+def _repeats(history: Tensor, run: int) -> Tensor:
+    """The words that may not come next, and zeros: the last one, one that would repeat a run of words, and,
+    if `run` is 1, every content word."""
+    before = max(run - 1, 1)
+    runs = functional.pad(history, (0, before + 1)).unfold(-1, before, 1)  # [B, K, N + 2, before]
+    banned = (runs[:, :, 1:-1] == runs[:, :, :1]).all(-1)
+    if run == 1:
+        banned |= history > 0
+    banned[..., :1] = True
+    return history.abs() * banned
 
 
-def _repeats(history: Tensor, key: Tensor, continues: Tensor, content: Tensor, run: int) -> Tensor:
-    """Whether each candidate repeats a run of words, the word just before, or (at 1) a content word."""
-    if not run:
-        return torch.zeros_like(continues)
-    # A candidate that continues a word takes that word's place in the history.
-    shifted = torch.nn.functional.pad(history[..., 1:], (0, 1))
-    earlier = torch.where(continues[..., None], shifted[:, :, None], history[:, :, None])  # [B, K, C, N]
-    same = earlier == key[..., None]
-    repeated = same[..., 0] | (same.any(-1) & content) if run == 1 else same[..., 0]
-    for back in range(1, min(max(run, 2), earlier.shape[-1])):
-        same = same[..., :-1] & (earlier[..., back:] == earlier[..., back - 1, None])
-    return repeated | same.any(-1)
-
-
-def remember(history: Tensor, key: Tensor, continues: Tensor) -> Tensor:
-    """The history, one longer, after a token that starts or continues the word `key`."""
-    rest = torch.where(continues[..., None], torch.nn.functional.pad(history[..., 1:], (0, 1)), history)
-    return torch.cat([key[..., None], rest], -1)
-
-
-def can_end(progress: Progress) -> Tensor:
-    """Whether the last word may close a phrase."""
-    return ~has(progress.traits, Trait.CANNOT_END) & ~progress.repeated & (progress.words > 0)
+def advance(progress: Progress, entries: Tensor, rules: Automaton, has_pieces: bool) -> Progress:
+    """The progress after a token for each hypothesis, [B, K, columns]."""
+    history = torch.cat([entries[..., KEY, None], progress.history], -1)
+    if has_pieces:
+        # A word of several pieces is a content word, whatever its first piece was.
+        last = progress.history[..., 0].abs()
+        key = torch.where(
+            is_flexion(entries), last, (last * _HASH_BASE + entries[..., TOKEN]) % _HASH_MODULUS
+        )
+        longer = functional.pad(torch.cat([key[..., None], progress.history[..., 1:]], -1), (0, 1))
+        history = torch.where(continues(entries)[..., None], longer, history)
+    phrase = rules.following.take(progress.phrase + entries[..., KIND])
+    return Progress(phrase, (progress.counts + entries[..., WORDS:]).clamp_(min=0), history)

@@ -54,5 +54,11 @@ def test_an_impossible_tag_gives_the_form_in_the_article_or_else_the_lemma():
     assert [(word.text, word.origin) for word in words] == [("Мостов", "copied"), ("школа", "generated")]
 
 
+@pytest.mark.parametrize(("article", "expected"), [("Рост 3 из 5", "Рост 3, 5"), ("Рост f3,5", "Рост f3,5")])
+def test_two_numbers_are_never_run_together(article, expected):
+    output = f"рост {expected.split()[1][:2].strip(',')} , 5"
+    assert join(_write(article, output, spacing=["spaced"] * 2 + ["attached"] * 2)) == expected
+
+
 def test_two_words_are_never_run_together():
     assert join(_write("Мост открыт", "мост открыт!", spacing=["attached"] * 3)) == "Мост открыт!"

@@ -22,7 +22,7 @@ variants = pytest.mark.parametrize("changes", VARIANTS, ids=lambda changes: "-".
 def _stepwise(model, source, target):
     """The extended distribution of each step, and the slot of each source position."""
     memory = model.encode(source)
-    state, slots = model.decoder.start(memory), model.generator.slots(memory.tokens)
+    state, slots = model.decoder.start(memory), model.generator.slots(memory.tokens, memory.tokens)
     previous = torch.cat([torch.full_like(target[:, :1], START), target[:, :-1]], 1)
     distributions = []
     for piece in previous.split(1, 1):

@@ -1,14 +1,19 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
 
 from morphsum.generation.headliner import Headliner
 from morphsum.generation.lexicon import LexiconMaker
+from morphsum.generation.requests import Request
 from morphsum.ids.arrays import END, RESERVED, START, UNKNOWN
 from morphsum.ids.vocabulary import Numbering
 from morphsum.model.batch import source_batch
-from morphsum.search.beam import _top, beam_search
-from morphsum.search.endings import Tier
+from morphsum.search.beam import beam_search
+from morphsum.search.constraints import PARADIGM
+from morphsum.search.phrase import Tier
+from morphsum.search.proposals import top
 
 MODELS = {
     "lemma": {},
@@ -27,25 +32,25 @@ def texts(corpus, articles):
     return [row["text"] for row in corpus[:9]] + articles + ["Зоопарк Калининграда купил жирафа"]
 
 
-def _inputs(pipe, texts):
-    prep, _, vocabulary, _ = pipe.model
-    encoded = Headliner(pipe.model, pipe.hardware).encode([prep.clean(text) for text in texts])
-    sequences = vocabulary.sequences(encoded, Numbering(vocabulary.sizes.tokens))
-    device = pipe.hardware.device
-    return source_batch(sequences, np.arange(len(texts)), device), LexiconMaker(prep, vocabulary, device)(
-        encoded, sequences
-    )
+def _inputs(pipe, texts, **changes):
+    model, device = pipe.model, pipe.hardware.device
+    readings = Headliner(model, pipe.hardware).encode(list(map(model.preprocessor.clean, texts)))
+    requests, unknown = [Request(encoded, []) for _, encoded in readings], Numbering(model.vocabulary.sizes.tokens)
+    sequences = model.vocabulary.sequences([request.article for request in requests], unknown)
+    settings = model.settings.search.updated(changes)
+    lexicon = LexiconMaker(model, device)(requests, sequences, unknown, settings)
+    return source_batch(sequences, np.arange(len(texts)), device), lexicon, settings
 
 
 def _search(pipe, texts, **changes):
-    return beam_search(pipe.model.network, *_inputs(pipe, texts), pipe.model.settings.search.updated(changes))
+    return [list(islice(found, 10)) for found in beam_search(pipe.model.network, *_inputs(pipe, texts, **changes))]
 
 
 @torch.no_grad()
 def test_every_hypothesis_has_its_forced_score_so_factors_follow_their_beam(pipe, texts):
     network, copied_unknown = pipe.model.network, 0
     for text in texts:
-        source, _ = _inputs(pipe, [text])
+        source, *_ = _inputs(pipe, [text])
         for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0)[0]:
             target = torch.tensor([[*pieces[:, :-1].tolist(), [END] * (len(pieces[0]) - 1)]])
             losses = network(source, target, network.covers)
@@ -68,9 +73,9 @@ def test_five_results_start_with_the_one_result(pipe, texts):
 
 
 @torch.no_grad()
-def _greedy(network, source, lexicon):
+def _greedy(network, source, lexicon, _):
     memory = network.encode(source)
-    state, slots = network.decoder.start(memory), network.generator.slots(memory.tokens)
+    state, slots = network.decoder.start(memory), lexicon.slots
     pieces = [[START] * (1 + len(network.sizes.factors))]
     while len(pieces) < 40:
         output, steps, state = network.decode(torch.tensor([[pieces[-1:]]]), memory, state, network.covers)
@@ -82,10 +87,9 @@ def _greedy(network, source, lexicon):
         (first, *rest), origin = network.factors(
             output, steps.log_attention, torch.tensor([[[token]]]), memory
         )
-        paradigm = (
-            lexicon.source_paradigms[0, origin.argmax()] if origin.any() else lexicon.output_paradigms[token]
-        )
-        tag = first.flatten().masked_fill(~lexicon.paradigms[paradigm], -torch.inf).argmax()
+        entry = network.sizes.outputs + origin.argmax() if origin.any() else token
+        banned = lexicon.paradigms[lexicon.entries[entry, PARADIGM], : first.shape[-1]]
+        tag = first.flatten().masked_fill(banned, -torch.inf).argmax()
         pieces.append([token, int(tag), *(int(head.argmax()) for head in rest)])
     return pieces[1:]
 
@@ -107,12 +111,12 @@ def test_the_unknown_token_is_never_written_even_when_it_is_the_likeliest(train,
         assert all(piece[0] >= RESERVED for hypothesis in hypotheses for piece in hypothesis.pieces)
 
 
-@pytest.mark.parametrize("size", [3, 100, 1030, 5000])
+@pytest.mark.parametrize("size", [3, 100, 1030, 20_011])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_fast_top_is_topk(size, dtype):
     values = torch.rand(3, 2, size, generator=torch.Generator().manual_seed(size)).to(dtype)
     values[0, 0, -1] = 2
-    best, index = _top(values, 8)
+    best, index = top(values, 8)
     expected = values.topk(min(8, size))
     assert torch.equal(best[..., :size], expected.values)
     assert torch.equal(values.gather(-1, index[..., :size]), expected.values)

@@ -4,47 +4,30 @@ import pytest
 import torch
 
 from morphsum.search import constraints
-from morphsum.search.constraints import CLOSES, OPENS, Trait
-from morphsum.settings import SearchSettings
+from morphsum.search.phrase import KINDS, Kind, Role, Tier, automaton
 
-WORD = Trait.WORD | Trait.CONTENT
-TRAITS = {
-    "в": Trait.WORD | Trait.CANNOT_END,
-    "и": Trait.WORD | Trait.CANNOT_END,
-    ",": Trait.CANNOT_END,
-    "(": 1 << OPENS,
-    ")": 1 << CLOSES,
-    "«": 3 << OPENS | Trait.QUOTED,
-    "»": 3 << CLOSES | Trait.QUOTED,
-    '"': 4 << OPENS | 4 << CLOSES | Trait.QUOTED,
-    **dict.fromkeys(["зенита", "зенит", "фонд", "мир"], WORD | Trait.QUOTED),
-    "+": Trait.CONTINUES | Trait.WORD,
-    "~": Trait.CONTINUES | Trait.WORD | Trait.FLEXION,
-}
+RULES = automaton(torch.device("cpu"))
+ROLES = {"в": Role.FUNCTION_WORD, "и": Role.FUNCTION_WORD, ",": Role.LINK, "+": Role.PIECE, "~": Role.FLEXION}
+QUOTED = {"зенита", "зенит", "фонд", "мир"}
 
 
-def _follow(text, subwords=False, **changes):
-    """The progress after the text, or None if a token was refused."""
-    tokens = text.split()
-    progress, history = constraints.begin(1, torch.device("cpu")), torch.zeros((1, 1, 1), dtype=torch.long)
+def _entry(token, number):
+    if token in '()«»"':
+        return [number, KINDS[Kind(Role.SIGN, bracket=token)], 0, 0, 0, 1, 1]
+    role = ROLES.get(token[0] if token[0] in "+~" else token, Role.WORD)
+    content, word = role not in (Role.FUNCTION_WORD, Role.LINK), role in (Role.WORD, Role.FUNCTION_WORD)
+    return [number, KINDS[Kind(role, token in QUOTED)], number if content else -number, 0, word, 1, -9 if content else 1]
+
+
+def _is_a_headline(text, subwords=False, block_repeats=1, max_words=18):
+    tokens, progress = text.split(), constraints.begin(1, torch.device("cpu"))
+    rules = torch.tensor([[[max_words, 99, constraints.LONGEST_IDLE]]]), RULES, block_repeats, not subwords
     for token in tokens:
-        number = torch.tensor([[[10 + tokens.index(token)]]])
-        traits = torch.tensor([[[int(TRAITS.get(token[0] if token[0] in "+~" else token, WORD))]]])
-        after, allowed = constraints.advance(
-            progress, history, number, traits, SearchSettings(**changes), not subwords
-        )
-        if not allowed:
-            return None
-        progress = constraints.Progress(*(part[..., 0] for part in after))
-        history = constraints.remember(
-            history, progress.key, constraints.has(traits[..., 0], Trait.CONTINUES)
-        )
-    return progress
-
-
-def _is_a_headline(text, **options):
-    progress = _follow(text, **options)
-    return progress is not None and bool(constraints.can_end(progress) & (progress.brackets == 0))
+        entry = torch.tensor([[_entry(token, 10 + tokens.index(token))]])
+        if constraints.check(progress, entry[:, :, None], *rules)[0]:
+            return False
+        progress = constraints.advance(progress, entry, RULES, has_pieces=True)
+    return int(constraints.check(progress, entry[:, :, None], *rules)[1]) == Tier.FINISHED
 
 
 @pytest.mark.parametrize(
@@ -83,6 +66,8 @@ def test_repeats_are_blocked_by_word_and_never_by_piece(text, options, allowed):
         ("матч зенита »", False),
         ('матч « зенита "', False),
         ("матч « »", False),
+        ("матч « , зенита »", False),
+        ("« зенит » ( « мир » )", True),
         ("« мы не знаем »", False),
         ("матч ( видео )", True),
         ("матч в", False),

@@ -22,6 +22,7 @@ class LearnedLanguage(Language):
         self.morphology = Morphology(learned.table)
         self.folds, self.word_pattern, self.abbreviations = base.folds, base.word_pattern, base.abbreviations
         self.dateline, self.snowball, self.sample = base.dateline, base.snowball, base.sample
+        self.numerals, self.negations = base.numerals, base.negations
         self.function_words = base.function_words or frozenset(learned.function_words)
 
     def __reduce__(self) -> tuple[Any, Any]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import pairwise, takewhile
 
 import regex
 
-from morphsum.languages.base import Analysis, Language
+from morphsum.languages.base import Analysis, Language, numerals
 from morphsum.languages.pymorphy import PERSONAL, Dictionary, Reading, fixed
 from morphsum.languages.russian import agreement, names, prepositions
 
@@ -13,6 +14,16 @@ _CYRILLIC_END = regex.compile(r"[а-я]$")
 _ABBREVIATIONS = "ул пр пер пл им гг обл пос св ст см англ проф акад ген тыс напр букв лат"
 _CONJUNCTIONS_AND_PRONOUNS = """и а но или либо да что чтобы если как когда чем хотя потому не ни даже
     который которая которое которые свой своя свое свои"""
+_NUMERALS = """0 ноль нуль 1 один первый впервые 2 два двое второй вдвое дважды 3 три трое третий втрое трижды
+    4 четыре четверо четвертый вчетверо 5 пять пятеро пятый 6 шесть шестеро шестой 7 семь семеро седьмой
+    8 восемь восьмой 9 девять девятый 10 десять десятый десяток 11 одиннадцать 12 двенадцать 13 тринадцать
+    14 четырнадцать 15 пятнадцать 16 шестнадцать 17 семнадцать 18 восемнадцать 19 девятнадцать 20 двадцать
+    30 тридцать 40 сорок 50 пятьдесят 60 шестьдесят 70 семьдесят 80 восемьдесят 90 девяносто 100 сто сотня
+    200 двести 300 триста 400 четыреста 500 пятьсот 600 шестьсот 700 семьсот 800 восемьсот 900 девятьсот
+    1000 тысяча тыс 500000 полмиллиона 1000000 миллион млн 1000000000 миллиард млрд
+    1000000000000 триллион трлн"""
+#: A negation reaches from the first kind of word to the second: «не смог выйти», «не был задержан».
+_GOVERNING, _GOVERNED = frozenset({"VERB", "INFN", "ADJS", "PRTS", "PRED"}), frozenset({"INFN", "PRTS"})
 _MONTH = r"(?i:янв|фев|мар|апр|ма[яй]|июн|июл|авг|сен|окт|ноя|дек)\p{L}*"
 _DATE = rf" ?[,.] \d\d? {_MONTH}(?: \d{{4}})? ?"
 _AGENCY = r"(?i:риа|тасс|итар|интерфакс|interfax|прайм|р-спорт|рапси|sputnik|белта|фан|regnum)\b"
@@ -31,6 +42,8 @@ class Russian(Language):
     folds: Mapping[str, str] = {"ё": "е", "Ё": "Е"}
     abbreviations = frozenset(_ABBREVIATIONS.split())
     function_words = frozenset([*prepositions.GOVERNED_CASES, *_CONJUNCTIONS_AND_PRONOUNS.split()])
+    numerals = numerals(_NUMERALS)
+    negations = frozenset({"не"})
     dateline = _DATELINE
     sample = (
         "Мэр Нижнего Новгорода Анна Иванова рассказала, что за пять лет лучшие школы получили 3,5% бюджета. "
@@ -39,7 +52,7 @@ class Russian(Language):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._readings = lru_cache(200_000)(self._read)
+        self._readings = lru_cache(50_000)(self._read)
 
     @cached_property
     def _dictionary(self) -> Dictionary:
@@ -61,6 +74,16 @@ class Russian(Language):
 
     def is_personal_name(self, tag: str) -> bool:
         return not PERSONAL.isdisjoint(tag.split(","))
+
+    def may_name_person(self, word: str) -> bool:
+        """A capitalised word that the dictionary lacks may be one too."""
+        tag = self.analyse([word])[0].tag
+        return self.is_personal_name(tag) or "Prop" in tag
+
+    def negated(self, words: Sequence[str]) -> int:
+        kinds = [self._readings(word)[0].form.pos for word in words]
+        links = (first in _GOVERNING and second in _GOVERNED for first, second in pairwise(kinds))
+        return 1 + sum(takewhile(bool, links))
 
     def fit_to_next(self, word: str, following: str) -> str:
         return prepositions.variant(word, self.fold(following))

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import regex
 
-from morphsum.languages import Analysis, SnowballLanguage
+from morphsum.languages import Analysis, SnowballLanguage, numerals
 from morphsum_pl import context
 from morphsum_pl.dictionary import Dictionary, Reading, copied
 from morphsum_pl.tags import PERSON, fixed
@@ -19,6 +19,9 @@ _FUNCTION_WORDS = """bez beze dla do ku między na nad nade o obok od ode około
     pomiędzy ponad poza przeciw przeciwko przed przede przez przeze przy spod sprzed u w we wobec według wokół
     wśród z za ze zza a aby albo ale ani bo by choć czy gdy i iż jeśli jeżeli lecz lub niż oraz ponieważ że
     żeby nie który która które którzy swój swoja swoje"""
+_NUMERALS = """1 jeden pierwszy 2 dwa dwoje drugi 3 trzy troje trzeci 4 cztery czwarty 5 pięć piąty 6 sześć
+    7 siedem 8 osiem 9 dziewięć 10 dziesięć 20 dwadzieścia 100 sto setka 1000 tysiąc tys 1000000 milion mln
+    1000000000 miliard mld"""
 _CONSONANT = "[bcćdfghjklłmnńprsśtvwzźż]"
 #: Each preposition that may end in -e, with the words before which it does.
 _TAKES_E = {
@@ -37,6 +40,8 @@ class Polish(SnowballLanguage):
 
     abbreviations = frozenset(_ABBREVIATIONS.split())
     function_words = frozenset(_FUNCTION_WORDS.split())
+    numerals = numerals(_NUMERALS)
+    negations = frozenset({"nie"})
     sample = (
         "Prezydent Wrocławia Anna Kowalska powiedziała, że w ciągu pięciu lat najlepsze szkoły dostały "
         "3,5% budżetu. Zrobiłbym wszystko, żeby polsko-niemieckie rozmowy z Donaldem Tuskiem trwały."

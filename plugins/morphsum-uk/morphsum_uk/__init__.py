@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import regex
 
-from morphsum.languages import Analysis, SnowballLanguage
+from morphsum.languages import Analysis, SnowballLanguage, numerals
 from morphsum.languages.pymorphy import FIXED, PERSONAL, Reading, fixed
 from morphsum_uk import ranking
 from morphsum_uk.lexemes import Lexemes
@@ -15,6 +15,9 @@ __all__ = ["Ukrainian"]
 _ABBREVIATIONS = "акад англ вул див ім напр обл пл пров просп проф рр св ст тис"
 _CONJUNCTIONS_AND_PRONOUNS = """і й та а але або чи що щоб як якщо коли бо ніж хоча не ні навіть
     який яка яке які свій своя своє свої"""
+_NUMERALS = """1 один перший вперше 2 два двоє другий удвічі вдвічі 3 три троє третій 4 чотири четверо 5 п'ять
+    6 шість 7 сім 8 вісім 9 дев'ять 10 десять десяток 20 двадцять 100 сто сотня 1000 тисяча тис
+    1000000 мільйон млн 1000000000 мільярд млрд"""
 #: These are not read as forms of the rare words that are spelled alike.
 _PREDICATIVES = frozenset({"можна", "треба", "немає"})
 _APOSTROPHE = regex.compile("['’ʼ]")
@@ -32,6 +35,8 @@ class Ukrainian(SnowballLanguage):
 
     abbreviations = frozenset(_ABBREVIATIONS.split())
     function_words = frozenset([*ranking.GOVERNED_CASES, *_CONJUNCTIONS_AND_PRONOUNS.split()])
+    numerals = numerals(_NUMERALS)
+    negations = frozenset({"не"})
     sample = (
         "Мер Львова Ольга Шевченко розповіла, що за п’ять років найкращі школи отримали 3,5% бюджету. "
         "За даними МВС, м'ясо можуть продавати в Києві."

@@ -1,0 +1,59 @@
+"""Tells whether two words are forms of one word, under any encoding."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from morphsum.encodings import Pieces
+from morphsum.encodings.lemma import LemmaEncoding
+from morphsum.preprocessing.preprocessor import Preprocessor
+
+#: Two words are forms of one word if their keys have any in common.
+Keys = frozenset[str]
+
+
+class Inflections:
+    """It goes by lemmas if the language has them, else by stems, else by spelling alone."""
+
+    def __init__(self, prep: Preprocessor) -> None:
+        self._language = prep.language
+        #: Whether the tokens themselves are lemmas.
+        self.has_lemmas = isinstance(prep.encoding, LemmaEncoding)
+        self._keys = lru_cache(50_000)(self._keys_of)
+
+    def keys(self, word: str, pieces: Pieces = ()) -> Keys:
+        """The `pieces` of a word may tell the lemma that it has in its context."""
+        return self._keys(word) | {pieces[0].text} if pieces and self.has_lemmas else self._keys(word)
+
+    def lemma(self, word: str, pieces: Pieces) -> str:
+        """The one key that tells most about the word."""
+        if pieces and self.has_lemmas:
+            return pieces[0].text
+        return min(self._keys(word) - {self._language.fold(self._language.lower(word))} or self._keys(word))
+
+    def typed(self, phrase: str) -> list[Keys]:
+        """The keys of each word of a phrase, whose capitals mean nothing."""
+        language = self._language
+        words = language.split(language.tidy(phrase))
+        return [self._keys(word) | self._keys(language.lower(word)) for word in words]
+
+    def _keys_of(self, word: str) -> Keys:
+        language = self._language
+        lower = language.fold(language.lower(word))
+        keys = {lower}
+        inflects = False
+        if language.can("analyse"):
+            [(lemma, tag)] = language.analyse([language.fold(word)])
+            keys.add(lemma)
+            # A name that the language is unsure of is left as it is, so only its stem links its forms.
+            forms = language.paradigm(lemma, tag)
+            inflects = language.lower(word) == word or forms is None or len(forms) > 1
+        if not inflects and language.can("stem"):
+            keys.add(language.stem(lower) or lower)
+        return frozenset(keys)
+
+
+def find(phrase: Sequence[Keys], words: Sequence[Keys]) -> Iterator[range]:
+    """Each place where the words hold the phrase."""
+    for start in range(len(words) - len(phrase) + 1):
+        if all(not keys.isdisjoint(words[at]) for at, keys in enumerate(phrase, start)):
+            yield range(start, start + len(phrase))
