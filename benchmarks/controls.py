@@ -127,9 +127,7 @@ def variety(headline: morphsum.Pipeline, pairs: Sequence[Pair]) -> None:
     scores = [[rouge1([text], [pair]) for text in texts] for texts, pair in zip(found, pairs, strict=True)]
     first, best = mean(row[0] for row in scores), mean(map(max, scores))
     share(f"have {CANDIDATES} candidates", [len(texts) == CANDIDATES for texts in found])
-    print(
-        f"  ROUGE-1: first {first:.2f}, mean {mean(map(mean, scores)):.2f}, best {best:.2f}"
-    )
+    print(f"  ROUGE-1: first {first:.2f}, mean {mean(map(mean, scores)):.2f}, best {best:.2f}")
     alike = (rouge([one], [other])["rouge1"] for texts in found for one, other in combinations(texts, 2))
     print(f"  ROUGE-1 between two candidates: {mean(alike):.1f}")
 

@@ -78,7 +78,9 @@ def beam_search(
 ) -> list[Iterator[Hypothesis]]:
     """The hypotheses of each article, the best first. The search goes on until `wanted` have finished."""
     # Under a limit of characters, many hypotheses run into it before they can end.
-    width = settings.beam * (1 if runs is None else 1 + runs.meets.shape[2]) * (2 if settings.max_chars else 1)
+    width = (
+        settings.beam * (1 if runs is None else 1 + runs.meets.shape[2]) * (2 if settings.max_chars else 1)
+    )
     search = _Search(network, lexicon, settings, automaton(source.ids.device), width)
     articles, beam = search.begin(source, wanted, runs, prefix)
     record = []

@@ -161,3 +161,28 @@ def test_inspect_compares_the_encodings(run, tmp_path):
     assert (results["stem"]["pieces_per_word"], results["lemma"]["fallback"]) == (1.5, 0)
     assert results["word"]["unknown"] == 100  # no token is in three of the other two rows
     assert "From 3 rows." in run("inspect", path, "--language", "generic")[1]
+
+
+def test_the_controls_are_options(run, examples, articles, headline):
+    options = ["--include", "мэр", "--include", "метр", "--exclude", "новый,Волга", "--prefix", "В Твери"]
+    expected = headline(articles[0], include=["мэр", "метр"], exclude=["новый", "Волга"], prefix="В Твери")
+    assert run("generate", examples / "bridge.txt", *options) == (0, expected + "\n", "")
+    code, _, message = run("generate", examples / "bridge.txt", "--include", "велосипедный", "--max-chars", 5)
+    assert code == 1
+    assert "no headline of at most 5 characters, with 'велосипедный'" in message
+
+
+def test_explain_writes_the_page_of_a_file_or_a_row(run, examples, articles, corpus, news, headline, tmp_path):
+    page = tmp_path / "page.html"
+    assert run("explain", examples / "bridge.txt", "--output", page, "--candidates", 2)[0] == 0
+    assert page.read_text("utf-8") == headline.candidates(articles[0], n=2).to_html()
+    assert "Choose one with --row" in run("explain", news, "--output", page)[2]
+    assert run("explain", news, "--output", page, "--row", 3, "--text-column", "body")[0] == 0
+    assert page.read_text("utf-8") == headline.candidates(corpus[2]["text"]).to_html()
+    assert "is not named so" in run("explain", examples / "bridge.txt", "--output", news)[2]
+
+
+def test_train_needs_a_language_or_a_base(run, examples, tmp_path):
+    command = "train", examples / "corpus.jsonl", "--output", tmp_path, "--max-steps", 1
+    assert "Pass --language" in run(*command)[2]
+    assert run(*command, "--from", "ru-headline")[0] == 0

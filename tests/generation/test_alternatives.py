@@ -13,7 +13,9 @@ def test_candidates_differ_in_their_content_words(exact, corpus):
     function_words = exact.model.preprocessor.language.function_words
     for row in corpus[:8]:
         candidates = exact.candidates(row["text"])
-        bags = {frozenset(w.lemma for w in c.words if w.text[0].isalnum()) - function_words for c in candidates}
+        bags = {
+            frozenset(w.lemma for w in c.words if w.text[0].isalnum()) - function_words for c in candidates
+        }
         assert len(bags) == 5
 
 
@@ -59,4 +61,6 @@ def test_every_encoding_gives_lemmas_scores_and_origins(train, corpus, encoding)
     for candidate in pipe.candidates(text, n=3):
         assert pipe.score(text, candidate.text) == pytest.approx(candidate.score, abs=1e-4)
         assert "".join((" ", "")[w.attached] + w.text for w in candidate.words).strip() == candidate.text
-        assert all(word.lemma and (word.span is None) == (word.origin == "generated") for word in candidate.words)
+        assert all(
+            word.lemma and (word.span is None) == (word.origin == "generated") for word in candidate.words
+        )

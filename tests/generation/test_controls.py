@@ -66,7 +66,9 @@ def test_an_excluded_phrase_leaves_its_words_free(headline, bridge):
     assert "пешеходный мост" not in text
 
 
-@pytest.mark.parametrize("prefix", ["В Твери", "в твери", "Квазимодо:", "СРОЧНО! Мэр в", "Ёлки и «мост", "В 1999"])
+@pytest.mark.parametrize(
+    "prefix", ["В Твери", "в твери", "Квазимодо:", "СРОЧНО! Мэр в", "Ёлки и «мост", "В 1999"]
+)
 def test_a_prefix_is_continued_as_it_was_typed(headline, bridge, prefix):
     text = headline(bridge, prefix=prefix)
     assert text.startswith(prefix)
@@ -85,7 +87,10 @@ def test_the_controls_work_under_every_encoding(pipe, corpus):
 
 
 def test_an_article_gets_the_same_controlled_headline_in_any_company(pipe, corpus):
-    texts, controls = [row["text"] for row in corpus[:8]], {"include": "город", "exclude": "новый", "prefix": "В"}
+    texts, controls = (
+        [row["text"] for row in corpus[:8]],
+        {"include": "город", "exclude": "новый", "prefix": "В"},
+    )
     assert pipe(texts, **controls) == [pipe(text, **controls) for text in texts]
 
 
@@ -109,7 +114,10 @@ def test_controls_that_contradict_each_other_are_refused(headline, bridge, contr
 @pytest.mark.parametrize(
     ("controls", "cause"),
     [
-        ({"include": "градостроительный", "max_chars": 12}, "at most 12 characters, with 'градостроительный'"),
+        (
+            {"include": "градостроительный", "max_chars": 12},
+            "at most 12 characters, with 'градостроительный'",
+        ),
         ({"include": ["мост", "сад", "мэр"], "max_words": 2}, "in 2 words"),
         ({"min_words": 12, "max_chars": 25}, "at least 12 words"),
     ],

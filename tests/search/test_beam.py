@@ -35,7 +35,10 @@ def texts(corpus, articles):
 def _inputs(pipe, texts, **changes):
     model, device = pipe.model, pipe.hardware.device
     readings = Headliner(model, pipe.hardware).encode(list(map(model.preprocessor.clean, texts)))
-    requests, unknown = [Request(encoded, []) for _, encoded in readings], Numbering(model.vocabulary.sizes.tokens)
+    requests, unknown = (
+        [Request(encoded, []) for _, encoded in readings],
+        Numbering(model.vocabulary.sizes.tokens),
+    )
     sequences = model.vocabulary.sequences([request.article for request in requests], unknown)
     settings = model.settings.search.updated(changes)
     lexicon = LexiconMaker(model, device)(requests, sequences, unknown, settings)
@@ -43,7 +46,9 @@ def _inputs(pipe, texts, **changes):
 
 
 def _search(pipe, texts, **changes):
-    return [list(islice(found, 10)) for found in beam_search(pipe.model.network, *_inputs(pipe, texts, **changes))]
+    return [
+        list(islice(found, 10)) for found in beam_search(pipe.model.network, *_inputs(pipe, texts, **changes))
+    ]
 
 
 @torch.no_grad()
