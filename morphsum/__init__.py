@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from morphsum.scoring import score
     from morphsum.training.run import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "MorphsumError",
     "Pipeline",

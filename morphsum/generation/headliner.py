@@ -141,4 +141,9 @@ class Headliner:
                 yield from map(Fault, find(self.inflections.typed(phrase), keys))
         if settings.faithful:
             given = len(request.prefix.words) if request.prefix else 0
-            yield from self._faithfulness.faults(result.words, request.article.words, given)
+            # A word that is read only because the user asked for it says nothing about the article.
+            words = [
+                word._replace(source=None) if word.source and request.numbers[word.source] is None else word
+                for word in result.words
+            ]
+            yield from self._faithfulness.faults(words, request.article.words, given)

@@ -135,7 +135,10 @@ class Surface:
 def _would_merge(before: Written, word: Written, following: Written) -> bool:
     """Whether two words, or the numbers on both sides of a sign, would become one with no space."""
     if word.text in ".,:" and word.attached and before.text[-1:].isdigit() and following.text[:1].isdigit():
-        return before.source is None or (word.source, following.source) != (before.source + 1, before.source + 2)
+        return before.source is None or (word.source, following.source) != (
+            before.source + 1,
+            before.source + 2,
+        )
     return word.text[-1:].isalnum() and following.text[:1].isalnum()
 
 

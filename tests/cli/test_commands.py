@@ -172,7 +172,9 @@ def test_the_controls_are_options(run, examples, articles, headline):
     assert "no headline of at most 5 characters, with 'велосипедный'" in message
 
 
-def test_explain_writes_the_page_of_a_file_or_a_row(run, examples, articles, corpus, news, headline, tmp_path):
+def test_explain_writes_the_page_of_a_file_or_a_row(
+    run, examples, articles, corpus, news, headline, tmp_path
+):
     page = tmp_path / "page.html"
     assert run("explain", examples / "bridge.txt", "--output", page, "--candidates", 2)[0] == 0
     assert page.read_text("utf-8") == headline.candidates(articles[0], n=2).to_html()

@@ -53,8 +53,9 @@ def test_what_the_article_does_not_say_is_found(encoding, article, headline, wro
 
 def test_an_included_verb_brings_its_negation(headline):
     article = "Мэр Твери рассказал о новом мосте через Волгу. Старую переправу власти не снесут до осени."
-    assert "не снес" in headline(article, include="снести")
-    assert "не снес" not in headline(article, include="снести", faithful=False)
+    for controls in ({"include": "снести", "max_words": 3}, {"include": "снести переправу"}):
+        assert "не снес" in headline(article, **controls).lower()
+    assert "не снес" not in headline(article, include="снести", max_words=3, faithful=False).lower()
 
 
 def test_a_model_that_cannot_copy_still_writes_no_foreign_number(train):
