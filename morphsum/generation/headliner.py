@@ -73,6 +73,11 @@ class Headliner:
             ]
             if not attempts:
                 break
+        # A barely trained subword model can make up a name or a number whatever is banned.
+        last = [i for i, r in enumerate(requests) if settings.faithful and not results[i] and not r.required]
+        for index, outcomes in zip(last, self.in_batches([requests[i] for i in last], settings), strict=True):
+            mended = self._without_faults(outcomes, requests[index], settings)
+            results[index], _ = self._checked(mended, requests[index], settings, wanted)
         return [sorted(passed, key=lambda result: result.hypothesis.rank)[:wanted] for passed in results]
 
     def in_batches(
@@ -133,6 +138,14 @@ class Headliner:
                 whole not in request.required
             )
         return remedies
+
+    def _without_faults(
+        self, outcomes: Iterator[Result], request: Request, settings: SearchSettings
+    ) -> Iterator[Result]:
+        for result in outcomes:
+            wrong = {index for fault in self._faults(result, request, settings) for index in fault.words}
+            if words := [word for index, word in enumerate(result.words) if index not in wrong]:
+                yield result._replace(words=words)
 
     def _faults(self, result: Result, request: Request, settings: SearchSettings) -> Iterator[Fault]:
         if settings.exclude:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from morphsum.ids.arrays import UNKNOWN, Sizes
+from morphsum.ids.arrays import UNKNOWN, WIDE_COLUMN, Sizes
 from morphsum.settings import ModelSettings
 
 #: The standard deviation that embeddings start with, close to that of GloVe's vectors.
@@ -23,7 +23,7 @@ class ColumnEmbeddings(nn.Module):
 
     def __init__(self, sizes: Sequence[int], widest: int) -> None:
         super().__init__()
-        widths = [min(widest, 8) if size < 64 else widest for size in sizes]
+        widths = [min(widest, 8) if size < WIDE_COLUMN else widest for size in sizes]
         self.tables = nn.ModuleList(map(_table, sizes, widths))
         self.width = sum(widths)
 

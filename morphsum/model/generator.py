@@ -18,7 +18,7 @@ class Generator(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs)) if self.tied else None
         self.gate = nn.Linear(inputs, 1) if settings.copy else None
 
-    def _logits(self, output: Tensor, embeddings: Tensor) -> Tensor:
+    def logits(self, output: Tensor, embeddings: Tensor) -> Tensor:
         projected: Tensor = self.projection(output)
         return functional.linear(projected, embeddings[: self.outputs], self.bias) if self.tied else projected
 
@@ -30,7 +30,7 @@ class Generator(nn.Module):
         It is gathered in log space: the extended distribution is never built.
         """
         rare = gold >= self.outputs
-        vocabulary = self._logits(output, embeddings).log_softmax(-1, dtype=torch.float32)
+        vocabulary = self.logits(output, embeddings).log_softmax(-1, dtype=torch.float32)
         generated = vocabulary.gather(-1, gold.masked_fill(rare, UNKNOWN)[..., None]).squeeze(-1)
         if self.gate is None:
             return generated
@@ -44,7 +44,7 @@ class Generator(nn.Module):
         self, output: Tensor, embeddings: Tensor, log_attention: Tensor, slots: Tensor
     ) -> Tensor:
         """The extended distribution (8), [B, K, V + S]. Source position s adds to entry `slots[b, s]`."""
-        generated = self._logits(output, embeddings).softmax(-1)
+        generated = self.logits(output, embeddings).softmax(-1)
         extended = generated.new_empty((*generated.shape[:2], self.outputs + slots.shape[1]))
         extended[..., self.outputs :] = 0
         if self.gate is None:

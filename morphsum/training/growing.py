@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from morphsum.folder import Model
-from morphsum.ids.arrays import PAD, RESERVED, START, UNKNOWN, Corpus
+from morphsum.ids.arrays import PAD, RESERVED, UNKNOWN, Corpus
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.model.batch import source_batch, target_batch
 from morphsum.model.network import PointerGenerator
@@ -61,9 +61,8 @@ def _quieten_outputs(network: PointerGenerator, first: int, corpus: Corpus) -> N
     rows, cpu = np.arange(0, len(corpus.source), -(-len(corpus.source) // _SAMPLE_ROWS)), torch.device("cpu")
     target, generator = target_batch(corpus.target, rows, cpu), network.eval().generator
     memory = network.encode(source_batch(corpus.source, rows, cpu))
-    previous = functional.pad(target[:, :-1], (0, 0, 1, 0), value=START)
-    output, _, _ = network.decode(previous[:, None], memory, network.decoder.start(memory), network.covers)
-    logits = generator._logits(output[:, 0][target[..., 0] != PAD], network.embeddings.table.weight)
+    output, _ = network.force(memory, target, network.covers)
+    logits = generator.logits(output[:, 0][target[..., 0] != PAD], network.embeddings.table.weight)
     odds = logits[:, first:] - logits[:, :first].logsumexp(1, keepdim=True)  # [pieces, new outputs]
     bias = generator.projection.bias if generator.bias is None else generator.bias
     bias[first:] += math.log(_NEW_SHARE * len(odds) / odds.shape[1]) - odds.logsumexp(0)
