@@ -66,8 +66,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 #: What differs from the default training settings and budget when training starts from a base.
-#: ROUGE often dips for the first hundred steps, which the patience must outlast.
-FINE_TUNING: dict[str, Any] = {"learning_rate": 0.0003, "warmup_steps": 10, "patience": 8}
+#: Training hard and then averaging with the base (Wortsman et al. 2022) gains more than training gently.
+FINE_TUNING: dict[str, Any] = {"learning_rate": 0.002, "base_share": 0.5, "warmup_steps": 10, "patience": 8}
 #: The share of the rows that is held out. Fine-tuning has few rows, and small gains to tell from noise.
 HELD_OUT, FINE_TUNING_HELD_OUT = 0.05, 0.2
 

@@ -95,6 +95,7 @@ class TrainingSettings(_Group):
     averaging: float = _setting(
         0.999, "Decay of the running average of weights that is saved; 0 for none", 0, 1
     )
+    base_share: float = _setting(0.0, "Share of the base's own weights in a fine-tuned model", 0, 0.99)
     vectors: str | None = _setting(None, "GloVe or word2vec text file to start the embeddings from")
     freeze_vectors: bool = _setting(False, "Keep the embeddings found in `vectors` unchanged")
     validate_every: int | None = _setting(

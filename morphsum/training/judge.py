@@ -9,7 +9,6 @@ from morphsum.data import Pair
 from morphsum.folder import Model, save_model
 from morphsum.generation.headliner import Headliner, best_text
 from morphsum.model.hardware import Hardware
-from morphsum.model.network import PointerGenerator
 from morphsum.scoring import METRICS, rouge
 
 
@@ -22,8 +21,8 @@ class Judge:
         self._articles = self._headliner.encode([pair.text for pair in held])
         self._references = [pair.target for pair in held]
 
-    def validate(self, network: PointerGenerator) -> dict[str, float]:
-        self._headliner.network.load_state_dict(network.state_dict())
+    def validate(self, weights: Mapping[str, Tensor]) -> dict[str, float]:
+        self._headliner.network.load_state_dict(weights)
         found = self._headliner.search(self._articles, self._model.settings.search)
         scores = rouge(map(best_text, found), self._references, self._model.preprocessor.language)
         return {name: scores[name] for name in METRICS}

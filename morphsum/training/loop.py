@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from morphsum.model.network import Losses, PointerGenerator
+from morphsum.model.network import Losses
 from morphsum.settings import Budget
 from morphsum.training.checkpoint import Best, diverged, save_checkpoint
 from morphsum.training.curve import save_curve
@@ -34,7 +34,7 @@ class Loop:
     fingerprint: str
     metrics: Metrics
     #: Gives scores whose mean is to rise.
-    validate: Callable[[PointerGenerator], Mapping[str, float]]
+    validate: Callable[[Mapping[str, Tensor]], Mapping[str, float]]
     #: Saves the model with these weights.
     keep: Callable[[Mapping[str, Tensor]], None]
     progress: bool = True
@@ -98,8 +98,8 @@ class Loop:
             self.keep(best.weights)
 
     def _validated(self, best: Best) -> Best:
-        network = self.trainer.current()
-        scores = self.validate(network)
+        weights = self.trainer.current()
+        scores = self.validate(weights)
         self.metrics.record(self.trainer.steps, {name: round(value, 3) for name, value in scores.items()})
         if self.progress:
             tqdm.write(
@@ -107,10 +107,7 @@ class Loop:
                 sys.stderr,
             )
         score = sum(scores.values()) / len(scores)
-        if score <= best.score:
-            return best
-        weights = {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
-        return Best(score, self.trainer.steps, weights)
+        return best if score <= best.score else Best(score, self.trainer.steps, weights)
 
     def _log_losses(self, losses: list[Tensor], started: float) -> str:
         """Record the mean of the losses so far, and empty the list."""

@@ -3,18 +3,16 @@
 import copy
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from morphsum import registry
-from morphsum.data import Data, Pair
-from morphsum.errors import PluginError
+from morphsum.data import Data
+from morphsum.errors import PluginError, SettingsError
 from morphsum.folder import Model, reading, save_config
 from morphsum.generation.pipeline import Pipeline, pipeline
 from morphsum.ids.vocabulary import Vocabulary
@@ -22,18 +20,16 @@ from morphsum.languages import Language
 from morphsum.model.hardware import Precision, choose_hardware
 from morphsum.model.network import PointerGenerator
 from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
-from morphsum.presets import DEFAULT_PRESET, FINE_TUNING_HELD_OUT, HELD_OUT, preset_settings
+from morphsum.presets import DEFAULT_PRESET, preset_settings
 from morphsum.settings import Settings
 from morphsum.training.base import Base, check_plugins, inherited_settings, load_base, protect_base
-from morphsum.training.cache import encoded_corpus, fingerprint
 from morphsum.training.checkpoint import CHECKPOINT, Best, load_checkpoint
 from morphsum.training.growing import inherit
-from morphsum.training.holdout import hold_out
 from morphsum.training.judge import Judge
 from morphsum.training.loop import Loop
 from morphsum.training.metrics import Metrics
-from morphsum.training.output import check_folder, locked, resumed_preprocessor
-from morphsum.training.pairs import read_parts
+from morphsum.training.output import check_folder, locked
+from morphsum.training.preparing import prepare
 from morphsum.training.trainer import Trainer
 from morphsum.training.vectors import read_vectors
 
@@ -79,21 +75,25 @@ def train(
             protect_base(start, folder)
     else:
         settings = preset_settings(DEFAULT_PRESET if preset is None else preset).updated(changes)
+        if settings.training.base_share:
+            raise SettingsError("base_share needs a base. Pass --from, or leave it out.")
         prep = _preprocessor("ru" if language is None else language, encoding, names, settings)
-    resuming = check_folder(folder, resume, overwrite)
-    columns = {"text_column": text_column, "target_column": target_column, "file_encoding": file_encoding}
-    pairs, held = read_parts(data, valid, prep, split, dataset_config, **columns)
-    if held is None:
-        pairs, held = hold_out(pairs, settings.training.seed, FINE_TUNING_HELD_OUT if start else HELD_OUT)
-    settings = _suited(settings, changes, pairs, tuning=bool(start))
-    if resuming:
-        prep = resumed_preprocessor(folder, prep, settings)
-    elif not start:
-        prep.fit(chain.from_iterable(pairs))
-    key = fingerprint(pairs, prep, settings, start)
-    vocabulary, corpus = encoded_corpus(pairs, prep, settings, start, key, progress)
-    _log.info("Training on %d pairs and validating on %d (%s).", len(pairs), len(held), hardware)
-    del pairs
+    prep, settings, vocabulary, corpus, held, key = prepare(
+        data,
+        valid,
+        prep,
+        settings,
+        changes=changes,
+        base=start,
+        resumed=folder if check_folder(folder, resume, overwrite) else None,
+        progress=progress,
+        split=split,
+        dataset_config=dataset_config,
+        text_column=text_column,
+        target_column=target_column,
+        file_encoding=file_encoding,
+    )
+    _log.info("Training on %d pairs and validating on %d (%s).", len(corpus.source), len(held), hardware)
 
     with torch.random.fork_rng([hardware.device] if hardware.device.type == "cuda" else []):
         model, frozen = _new_model(prep, settings, vocabulary)
@@ -128,19 +128,6 @@ def _preprocessor(
     if not prep.language.state() and type(registry.language(prep.language.name)) is not kind:
         raise PluginError(f"A model names its language, so {kind.__name__} must be a registered plugin.")
     return prep
-
-
-def _suited(settings: Settings, changes: Mapping[str, Any], pairs: Sequence[Pair], tuning: bool) -> Settings:
-    """With the defaults that depend on the data."""
-    search, lengths = settings.search, [pair.target.count(" ") + 1 for pair in pairs]
-    shortest, short = map(int, np.percentile(lengths, [5, 25]))
-    defaults = {"min_words": min(search.min_words, shortest)}
-    if tuning:
-        # A little fine-tuning makes headlines shorter than the outlet's own, so the limit may also rise.
-        most = search.min_words if search.max_chars else max(search.min_words, search.max_words // 2)
-        epoch = -(-len(pairs) // settings.training.batch_size)
-        defaults = {"min_words": min(short, most), "validate_every": min(max(epoch, 40), 200)}
-    return settings.updated({name: value for name, value in defaults.items() if name not in changes})
 
 
 def _new_model(prep: Preprocessor, settings: Settings, vocabulary: Vocabulary) -> tuple[Model, Tensor | None]:

@@ -31,7 +31,7 @@ class Trainer:
     ) -> None:
         """`frozen` lists the token embeddings that must not change."""
         self.corpus, self.settings, self.hardware = corpus, settings, hardware
-        #: The weights to validate and to save.
+        self._base = _on_cpu(network) if settings.base_share else {}
         self.average = copy.deepcopy(network).to(hardware.device).eval()
         self.network = network.to(hardware.device).train()
         self.batches = Batches(corpus, settings.batch_size, settings.seed)
@@ -73,11 +73,13 @@ class Trainer:
             self._move_average(1 - min(settings.averaging, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY)
         return means.detach()
 
-    def current(self) -> PointerGenerator:
-        """The network to validate and to save."""
-        if not self.settings.averaging or self.steps < _AVERAGE_EVERY:
-            self.average.load_state_dict(self.network.state_dict())
-        return self.average
+    def current(self) -> dict[str, Tensor]:
+        """A copy, on the CPU, of the weights to validate and to save."""
+        averaged = self.settings.averaging and self.steps >= _AVERAGE_EVERY
+        weights = _on_cpu(self.average if averaged else self.network)
+        for name, start in self._base.items():
+            weights[name].lerp_(start, self.settings.base_share)
+        return weights
 
     @torch.no_grad()
     def _move_average(self, share: float) -> None:
@@ -99,6 +101,10 @@ class Trainer:
             self.optimizer.state_dict() | {"state": {number: m for number, m in moments.items() if m}}
         )
         self.steps = steps
+
+
+def _on_cpu(network: PointerGenerator) -> dict[str, Tensor]:
+    return {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
 
 
 def section(state: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:

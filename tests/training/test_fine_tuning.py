@@ -66,7 +66,7 @@ def test_a_larger_vocabulary_changes_no_headline_at_step_0(train, tune, corpus, 
 
 def test_it_learns_a_new_word_and_leaves_numbers_and_names_to_copying(tune, base, articles):
     valid = [{"text": articles[0], "title": "Молния"}]
-    tuned = tune(valid=valid, max_steps=20, learning_rate=0.02, batch_size=8)
+    tuned = tune(valid=valid, max_steps=20, learning_rate=0.02, batch_size=8, base_share=0.0)
     assert all(headline.startswith("Молния") for headline in tuned(articles))
     old, new = morphsum.pipeline(base).model.vocabulary, tuned.model.vocabulary
     assert ("молния", False) not in old.tokens
@@ -157,3 +157,22 @@ def test_other_settings_can_and_those_of_the_base_may_be_repeated(tune):
 def test_min_words_follows_the_outlet_up_to_half_of_max_words(tune, corpus, words, expected):
     rows = [row | {"title": " ".join(row["text"].split()[:words])} for row in corpus[:20]]
     assert tune(rows, max_words=18).model.settings.search.min_words == expected
+
+
+def test_the_saved_weights_lie_between_the_base_s_and_the_trained_ones(tune, base, articles):
+    options = {
+        "valid": [{"text": articles[0], "title": "Молния"}],
+        "max_steps": 20,
+        "learning_rate": 0.05,
+        "overwrite": True,
+    }
+    start, trained, blended = (
+        pipe.model.network.output[0].weight
+        for pipe in (
+            morphsum.pipeline(base),
+            tune(base_share=0.0, **options),
+            tune(base_share=0.25, **options),
+        )
+    )
+    assert not torch.allclose(start, trained)
+    assert torch.allclose(blended, 0.25 * start + 0.75 * trained, atol=1e-6)
