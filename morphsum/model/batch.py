@@ -19,7 +19,9 @@ class Source(NamedTuple):
 
 def to_tensor(array: Array, device: torch.device) -> Tensor:
     """Integers become int64 and fractions float32."""
-    tensor = torch.from_numpy(array).to(device, non_blocking=True)
+    tensor = torch.from_numpy(array)
+    # A copy from pageable memory may wait for all that the GPU has queued.
+    tensor = (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
     return tensor.float() if tensor.is_floating_point() else tensor.long()
 
 

@@ -13,9 +13,9 @@ _POOL = 100
 class Batches:
     def __init__(self, corpus: Corpus, size: int, seed: int) -> None:
         self._size, self._seed = size, seed
-        self._source_buckets = -(-corpus.source.lengths // LENGTH_STEP)
+        self._source_buckets = -(-corpus.source.lengths.astype(int) // LENGTH_STEP)
         # Alternating the direction keeps a batch even where it straddles two buckets.
-        self._target_lengths = corpus.target.lengths * (-1) ** self._source_buckets
+        self._target_lengths = corpus.target.lengths.astype(int) * (-1) ** self._source_buckets
         self.per_epoch = -(-len(corpus.source) // size)
         self._epoch = lru_cache(1)(self._shuffle)
 

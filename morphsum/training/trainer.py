@@ -4,7 +4,7 @@ import copy
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from morphsum.ids.arrays import Corpus
 from morphsum.memory import keep_freed_memory
@@ -13,9 +13,15 @@ from morphsum.model.hardware import Hardware
 from morphsum.model.network import PointerGenerator
 from morphsum.settings import TrainingSettings
 from morphsum.training.batches import Batches
+from morphsum.training.distributed import ALONE, Ranks
 
 #: The average is updated this rarely, as each update reads and writes every weight.
 _AVERAGE_EVERY = 4
+#: Adam's moments of a rare token decay to denormal numbers, where they stick and slow a CPU severalfold.
+#: Those below `_NEGLIGIBLE` move no weight, and need over 200 steps to fall that far.
+_FLUSH_EVERY, _NEGLIGIBLE = 200, 1e-24
+#: Keeps the ranks' dropout apart. The CPU's generator reads only the low 32 bits of a seed.
+_RANK_STRIDE = 0x9E3779B1
 
 
 class Trainer:
@@ -28,42 +34,72 @@ class Trainer:
         settings: TrainingSettings,
         hardware: Hardware,
         frozen: Tensor | None = None,
+        ranks: Ranks = ALONE,
     ) -> None:
         """`frozen` lists the token embeddings that must not change."""
-        self.corpus, self.settings, self.hardware = corpus, settings, hardware
+        self.corpus, self.settings, self.hardware, self.ranks = corpus, settings, hardware, ranks
         self._base = _on_cpu(network) if settings.base_share else {}
         self.average = copy.deepcopy(network).to(hardware.device).eval()
         self.network = network.to(hardware.device).train()
         self.batches = Batches(corpus, settings.batch_size, settings.seed)
-        self.optimizer = _optimizer(network, settings)
+        self.optimizer = _optimizer(network, settings, hardware.device)
+        self._weights = list(network.parameters())
+        self._table = network.embeddings.table
+        # Each look-up would otherwise fill and add a gradient the size of the whole table.
+        self._table.sparse = (
+            hardware.device.type == "cpu" and ranks.size == 1 and not network.settings.tie_output
+        )
+        self._parallel: dict[bool, nn.Module] = {}
         self.frozen = None if frozen is None else frozen.to(hardware.device)
         self._pieces_per_batch = (len(corpus.target.ids) + len(corpus.target)) / self.batches.per_epoch
         self.steps = 0
         keep_freed_memory()
 
     def step(self) -> Tensor:
-        """Learn from the next batch. Gives its four losses for each target piece, still on the device."""
-        settings, device = self.settings, self.hardware.device
-        rows = self.batches[self.steps]
+        """Learn from the next batch. Gives this rank's part of its four losses for each target piece.
+
+        Nothing is read back from the device, so the next batch is made while a GPU works on this one.
+        """
+        means = self._backward()
+        self._update()
+        return means
+
+    def _backward(self) -> Tensor:
+        settings, device, ranks = self.settings, self.hardware.device, self.ranks
+        batch = self.batches[self.steps]
+        own = batch[ranks.rank :: ranks.size]
+        # A rank with no row must still join in the sum of the gradients, so it reads one that counts nothing.
+        rows = own if len(own) else batch[:1]
         source, target = (
             source_batch(self.corpus.source, rows, device),
             target_batch(self.corpus.target, rows, device),
         )
-        torch.manual_seed(settings.seed * 2**32 + self.steps)
+        seed = torch.default_generator.manual_seed if device.type == "cpu" else torch.manual_seed
+        seed(settings.seed * 2**32 + (self.steps + ranks.rank * _RANK_STRIDE) % 2**32)
         coverage_from = self.network.settings.coverage_from
+        covering = coverage_from is not None and self.steps >= coverage_from
+        if covering not in self._parallel:
+            # Coverage brings parameters of its own into use.
+            self._parallel = {covering: ranks.parallel(self.network)}
+        self.optimizer.zero_grad()
+        if self._table.sparse:
+            self._table.weight.grad = torch.zeros_like(self._table.weight)  # the optimiser takes a dense one
         with self.hardware.autocast():
-            losses = self.network(source, target, coverage_from is not None and self.steps >= coverage_from)
+            losses = self._parallel[covering](source, target, covering)
         # Dividing by the batch's own length would favour short headlines, which are batched together.
-        means = torch.stack(losses).sum(1) / self._pieces_per_batch
+        means = torch.stack(losses).sum(1) * (bool(len(own)) / self._pieces_per_batch)
         tokens, factors, coverage, selection = means
         loss = tokens + factors + settings.coverage_weight * coverage + selection  # (12)
+        (loss * ranks.size).backward()  # the ranks' gradients are averaged, and their sum is wanted
+        return means.detach()
 
-        self.optimizer.zero_grad()
-        loss.backward()
-        if self.frozen is not None and (gradient := self.network.embeddings.table.weight.grad) is not None:
+    @torch.no_grad()
+    def _update(self) -> None:
+        settings = self.settings
+        if self.frozen is not None and (gradient := self._table.weight.grad) is not None:
             gradient.index_fill_(0, self.frozen, 0)
         if settings.clip:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), settings.clip, foreach=True)
+            self._clip()
         self.steps += 1
         for group in self.optimizer.param_groups:
             group["lr"] = settings.learning_rate * min(1, self.steps / max(settings.warmup_steps, 1))
@@ -71,7 +107,19 @@ class Trainer:
         if settings.averaging and self.steps % _AVERAGE_EVERY == 0:
             # Early on the average is short, so that it does not lag far behind.
             self._move_average(1 - min(settings.averaging, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY)
-        return means.detach()
+        if self.steps % _FLUSH_EVERY == 0:
+            for state in self.optimizer.state.values():
+                for name in state.keys() & {"exp_avg", "exp_avg_sq"}:
+                    state[name].copy_(state[name].hardshrink(_NEGLIGIBLE))
+
+    def _clip(self) -> None:
+        gradients = [weight.grad for weight in self._weights if weight.grad is not None]
+        excess = (nn.utils.get_total_norm(gradients) / self.settings.clip).clamp(min=1)
+        if self.optimizer.defaults["fused"] and self.hardware.device.type in ("cpu", "cuda"):
+            # The fused kernel divides as it reads, which saves a pass over the gradients.
+            vars(self.optimizer)["grad_scale"] = excess
+        else:
+            torch._foreach_div_(gradients, excess)
 
     def current(self) -> dict[str, Tensor]:
         """A copy, on the CPU, of the weights to validate and to save."""
@@ -81,10 +129,9 @@ class Trainer:
             weights[name].lerp_(start, self.settings.base_share)
         return weights
 
-    @torch.no_grad()
     def _move_average(self, share: float) -> None:
         share = 1.0 if self.steps == _AVERAGE_EVERY else share
-        torch._foreach_lerp_(list(self.average.parameters()), list(self.network.parameters()), share)
+        torch._foreach_lerp_(list(self.average.parameters()), self._weights, share)
 
     def state(self) -> dict[str, Tensor]:
         parts = {"network": self.network.state_dict(), "average": self.average.state_dict()}
@@ -102,6 +149,14 @@ class Trainer:
         )
         self.steps = steps
 
+    def follow_first(self) -> None:
+        """Take the state of rank 0, the only one that can see the checkpoint."""
+        if self.ranks.size > 1:
+            state, steps = self.ranks.first(
+                lambda: ({name: value.cpu() for name, value in self.state().items()}, self.steps)
+            )
+            self.restore(state, steps)
+
 
 def _on_cpu(network: PointerGenerator) -> dict[str, Tensor]:
     return {name: value.to("cpu", copy=True) for name, value in network.state_dict().items()}
@@ -111,9 +166,13 @@ def section(state: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
     return {name.partition("/")[2]: value for name, value in state.items() if name.startswith(f"{part}/")}
 
 
-def _optimizer(network: PointerGenerator, settings: TrainingSettings) -> torch.optim.Optimizer:
+def _optimizer(
+    network: PointerGenerator, settings: TrainingSettings, device: torch.device
+) -> torch.optim.Optimizer:
     if settings.optimizer == "adagrad":
-        return torch.optim.Adagrad(network.parameters(), settings.learning_rate)
+        # Not every supported torch fuses it on a GPU.
+        fused = device.type == "cpu" or (device.type == "cuda" and torch.__version__ >= "2.13")
+        return torch.optim.Adagrad(network.parameters(), settings.learning_rate, fused=fused or None)
     decay = settings.weight_decay if settings.optimizer == "adamw" else 0.0
     # Decay would wipe out the vectors of rare words, and change frozen ones.
     table = network.embeddings.table.weight
