@@ -1,6 +1,9 @@
 """Headlines and summaries for morphologically rich languages."""
 
+import gc
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from morphsum.errors import MorphsumError
@@ -45,7 +48,22 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'morphsum' has no attribute {name!r}")
-    return getattr(import_module(f"morphsum.{_HOMES[name]}"), name)
+    return getattr(_imported(f"morphsum.{_HOMES[name]}"), name)
+
+
+def _imported(name: str) -> ModuleType:
+    """Importing torch makes no garbage to speak of, yet looking for it takes a seventh of the time."""
+    if name in sys.modules:
+        return import_module(name)
+    from morphsum.memory import no_garbage_collection
+
+    with no_garbage_collection():
+        module = import_module(name)
+        # This moves the new objects to the oldest generation unscanned, but would thaw a caller's own too.
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
+    return module
 
 
 def __dir__() -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
+from torch.overrides import TorchFunctionMode
 
 import morphsum
 from morphsum.atomic import replace_file
@@ -56,9 +57,20 @@ def _weights(network: PointerGenerator, dtype: torch.dtype) -> bytes:
     )
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Skips drawing weights that a file will replace. The meta device would import torch's compiler."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if func in (torch.nn.init.normal_, torch.nn.init.uniform_, torch.nn.init.kaiming_uniform_):
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def _blank_network(vocabulary: Vocabulary, settings: Settings) -> PointerGenerator:
     _survive_forks()
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), _Uninitialised():
         return PointerGenerator(vocabulary.sizes, settings.model).eval()
 
 

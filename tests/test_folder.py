@@ -2,6 +2,8 @@ import json
 import shutil
 
 import pytest
+import safetensors.torch
+import torch
 
 import morphsum
 from morphsum.errors import ModelError, PluginError
@@ -57,3 +59,10 @@ def test_save_writes_a_whole_model_and_never_over_one(folder, tmp_path, articles
     assert morphsum.pipeline(tmp_path / "copy")(articles) == pipe(articles)
     with pytest.raises(ModelError, match="already holds a model"):
         pipe.save(folder)
+
+
+def test_loading_gives_the_stored_weights_and_draws_no_random_numbers(folder):
+    before = torch.get_rng_state()
+    loaded = morphsum.pipeline(folder).model.network.state_dict()
+    assert torch.equal(torch.get_rng_state(), before)
+    torch.testing.assert_close(dict(loaded), safetensors.torch.load_file(folder / "model.safetensors"))

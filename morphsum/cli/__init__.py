@@ -1,5 +1,7 @@
 """The command line. It only parses and prints: results go to stdout, and progress and errors to stderr."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -10,7 +12,11 @@ from morphsum.errors import MorphsumError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """With no `argv`, the command is taken to be the whole process."""
     arguments = build_parser().parse_args(argv)
+    if argv is None:
+        # Otherwise the interpreter takes torch apart, object by object, just before the memory is given back.
+        atexit.register(gc.freeze)
     log, handler = logging.getLogger("morphsum"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

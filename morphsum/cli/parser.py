@@ -79,7 +79,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
     parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
     parser.add_argument(
-        "--set", action="append", type=_assignment, metavar="KEY=VALUE", help="may be repeated"
+        "--set", action="append", type=assignment, metavar="KEY=VALUE", help="may be repeated"
     )
     _add_settings(parser, TRAINING_OPTIONS)
     parser.add_argument("--resume", action="store_true", help="continue from the checkpoint in DIR")
@@ -195,7 +195,7 @@ def _settings_help() -> str:
     return "\n".join([f"settings, with the values of the preset {DEFAULT_PRESET}:", *lines])
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def assignment(text: str) -> tuple[str, Any]:
     key, sign, value = (part.strip() for part in text.partition("="))
     if not sign:
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")

@@ -3,16 +3,18 @@
 import os
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from morphsum.atomic import replace_file
 from morphsum.data import read_table
 from morphsum.errors import DataError, SettingsError
-from morphsum.generation.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from morphsum.generation.pipeline import Pipeline
 
 
 def explain_file(
-    headline: Pipeline,
+    headline: "Pipeline",
     file: str | os.PathLike[str],
     output: str | os.PathLike[str],
     *,

@@ -6,14 +6,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, tee
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tqdm.auto import tqdm
 
 from morphsum.data import Data, Row, Table, read_table, write_table
 from morphsum.data.table import GENERATED
 from morphsum.errors import DataError
-from morphsum.generation.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from morphsum.generation.pipeline import Pipeline
 
 _NAMED_ROWS = 10
 _QUIET_SECONDS = 2
@@ -21,7 +23,7 @@ _log = logging.getLogger("morphsum")
 
 
 def generate_files(
-    headline: Pipeline,
+    headline: "Pipeline",
     files: Sequence[Data],
     output: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
