@@ -1,10 +1,11 @@
 """The Encoding plugin interface."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from morphsum.component import Component
+from morphsum.languages.caching import WordCache
 
 
 class Piece(NamedTuple):
@@ -35,11 +36,23 @@ class Encoding(Component):
 
     def encode(self, words: Sequence[str]) -> list[Pieces]:
         """The pieces of each word of a running text. The words come with their capitals."""
-        return list(map(self._pieces, words))
+        return list(map(self._pieces.__getitem__, self.word_keys(words)))
+
+    def word_keys(self, words: Sequence[str]) -> Sequence[Any]:
+        """The half of `encode` that runs on every word: a hashable value that settles its pieces."""
+        return words
+
+    def pieces_of(self, key: Any) -> Pieces:
+        """The half of `encode` that runs once for each distinct key."""
+        return tuple(map(Piece, self.split(self.language.lower(key))))
+
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        """What `word_keys` must read before a headline, to treat it as the article's next sentence."""
+        return []
 
     def decode(self, pieces: Sequence[Piece]) -> str:
         """The lower-cased word. A model can write any pieces, so this must not fail on any."""
-        return "".join(piece.text for piece in pieces)
+        return "".join([piece.text for piece in pieces])
 
     def surface(self, word: str) -> Piece:
         """A piece that decodes to `word` itself, for words whose round trip fails."""
@@ -54,5 +67,5 @@ class Encoding(Component):
         return False
 
     @cached_property
-    def _pieces(self) -> Any:
-        return lru_cache(50_000)(lambda word: tuple(map(Piece, self.split(self.language.lower(word)))))
+    def _pieces(self) -> WordCache[Any, Pieces]:
+        return WordCache(self.pieces_of, self.language.capacity)

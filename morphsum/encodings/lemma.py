@@ -1,16 +1,9 @@
 """Lemma and grammemes (Stepanov 2019, section 2.3)."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from morphsum.encodings.base import Encoding, Piece, Pieces
 from morphsum.languages import Analysis
-
-
-@lru_cache(50_000)
-def _pieces(analysis: Analysis) -> Pieces:
-    lemma, tag = analysis
-    return (Piece(lemma, (tag,)),)
 
 
 class LemmaEncoding(Encoding):
@@ -20,11 +13,21 @@ class LemmaEncoding(Encoding):
     factors = ("grammemes",)
     first_piece_names_word = True
 
-    def encode(self, words: Sequence[str]) -> list[Pieces]:
-        return list(map(_pieces, self.language.analyse(words)))
+    def word_keys(self, words: Sequence[str]) -> list[Analysis]:
+        return self.language.analyse(words)
+
+    def pieces_of(self, key: Analysis) -> Pieces:
+        lemma, tag = key
+        return (Piece(lemma, (tag,)),)
+
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        return self.language.context_for(words, article)
 
     def decode(self, pieces: Sequence[Piece]) -> str:
-        return "".join((tag and self.language.inflect(lemma, tag)) or lemma for lemma, (tag,) in pieces)
+        word = ""
+        for lemma, (tag,) in pieces:
+            word += (tag and self.language.inflect(lemma, tag)) or lemma
+        return word
 
     def forms(self, piece: Piece) -> Mapping[str, str] | None:
         [tag] = piece.factors

@@ -16,7 +16,9 @@ class StemEncoding(Encoding):
 
     def split(self, word: str) -> list[str]:
         stem = self.language.stem(word)
-        shared = next(size for size in range(len(stem), -1, -1) if word.startswith(stem[:size]))
+        shared = len(stem)
+        while not word.startswith(stem[:shared]):
+            shared -= 1
         if stem == word or not shared:
             return [word]
         return [stem, _BACKSPACE * (len(stem) - shared) + word[shared:]]

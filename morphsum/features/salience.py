@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, repeat
+from operator import itemgetter
 
 from morphsum.features.base import Column, Feature, Sentences
 
 # The first letters stand in for the root: it needs no stemmer, and joins «задержан» with «задержание».
-_ROOT_LETTERS = 5
-_LAST_SENTENCE = 8
+_ROOT = itemgetter(slice(5))
+_SENTENCES = "012345678"
 _BUCKETS = [str(int(number**0.5 * 2)) for number in range(401)]
 _MENTIONS = dict(enumerate("1234556667777", 1))
 
@@ -23,11 +24,13 @@ class Salience(Feature):
         return [self._columns(article) for article in articles]
 
     def _columns(self, article: Sentences) -> Mapping[str, Column]:
-        roots = [word[:_ROOT_LETTERS] for word in self.language.lower(" ".join(chain(*article))).split()]
-        mentions = Counter(roots)
-        numbers = ([str(min(number, _LAST_SENTENCE))] * len(words) for number, words in enumerate(article))
+        roots = list(map(_ROOT, self.language.lower(" ".join(map(" ".join, article))).split()))
+        mentions = map(Counter(roots).__getitem__, roots)
+        sentences: list[str] = []
+        for number, words in zip(chain(_SENTENCES, repeat(_SENTENCES[-1])), article, strict=False):
+            sentences += [number] * len(words)
         return {
             "position": _BUCKETS[: len(roots)] + _BUCKETS[-1:] * (len(roots) - len(_BUCKETS)),
-            "sentence": list(chain(*numbers)),
-            "mentions": [_MENTIONS.get(mentions[root], "8") for root in roots],
+            "sentence": sentences,
+            "mentions": list(map(_MENTIONS.get, mentions, repeat("8"))),
         }

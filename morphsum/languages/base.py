@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import regex
 
 from morphsum.errors import PluginError
+from morphsum.languages.caching import Capacity
 
 _INVISIBLE = regex.compile(r"[[\p{Cf}\p{Cc}\u034f]--[\s\u200c\u200d]]", regex.V1)
 # Joiners are spelling in Persian, the Indic scripts and emoji, and noise in these alphabets.
@@ -63,6 +64,8 @@ class Language:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        #: Bounds its word caches, and those of the encodings and preprocessors that use it.
+        self.capacity = Capacity()
         self._thread = threading.local()
 
     def __reduce__(self) -> tuple[type["Language"], tuple[str]]:
@@ -80,7 +83,10 @@ class Language:
 
     def tidy(self, text: str) -> str:
         """`normalize` without the folds: the text in its author's spelling."""
-        text = " ".join(text.split())
+        # The space is the only printable white space.
+        if "  " in text or not text.isprintable():
+            text = " ".join(text.split())
+        text = text.strip(" ")
         if not text.isprintable() or "\u034f" in text:
             text = " ".join(_STRAY_JOINERS.sub("", _INVISIBLE.sub("", text)).split())
         text = unicodedata.normalize("NFC", text)
@@ -113,12 +119,13 @@ class Language:
         for end in _SENTENCE_END.finditer(text):
             if cased and end[1].islower():
                 continue
-            before = text[max(start, end.start() - _ABBREVIATION_LENGTH) : end.start()]
+            sign, stop = end.span()
+            before = text[max(start, sign - _ABBREVIATION_LENGTH) : sign]
             word = before.rpartition(" ")[2].rpartition(".")[2].lstrip('«"(')
             initial = len(word) == 1 and word.isalpha()
-            if end[0][0] != "." or not (initial or self.lower(word) in self.abbreviations):
-                yield text[start : end.end() - 1]
-                start = end.end()
+            if text[sign] != "." or not (initial or self.lower(word) in self.abbreviations):
+                yield text[start : stop - 1]
+                start = stop
         if text:
             yield text[start:]
 
@@ -138,6 +145,10 @@ class Language:
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
         """A lemma and a tag for each word of a running text."""
         raise self._lacks("morphological analyser")
+
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        """What `analyse` must read before a headline, to treat it as the article's next sentence."""
+        return [*article, "."]
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         """The lower-cased form of `lemma` that has `tag`, if there is one."""

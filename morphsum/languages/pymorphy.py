@@ -4,12 +4,14 @@ A tag holds the grammemes that matter to agreement. It is unique within its para
 the same grammemes gets "V2"), so a lemma and a tag name exactly one form: «лет», not «годов».
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from morphsum.languages.base import Analysis
+from morphsum.languages.caching import Capacity, WordCache
 
 PERSONAL = frozenset({"Name", "Surn", "Patr"})
 PROPER = PERSONAL | {"Geox", "Orgn"}
@@ -54,6 +56,14 @@ class Reading(NamedTuple):
         return self.analysis.lemma
 
 
+#: A word's stem, and its endings by tag.
+_Lexeme = tuple[str, Mapping[str, str]]
+#: The dictionary's spelling of a word, its form and its score, and whether it is known.
+_Parse = tuple[str, Form, float, bool]
+#: Makes a named tuple in a third of the time that its constructor takes.
+_new = tuple.__new__
+
+
 class _Forms(Mapping[str, str]):
     """Spells a form only when it is asked for: a verb has over a hundred."""
 
@@ -73,7 +83,7 @@ class _Forms(Mapping[str, str]):
 def fixed(word: str, *grammemes: str) -> Reading:
     """The reading of a word that is copied as it is."""
     form = _fixed_form(grammemes)
-    return Reading(Analysis(word, form.tag), form, word, 1.0, True)
+    return _new(Reading, (_new(Analysis, (word, form.tag)), form, word, 1.0, True))
 
 
 @cache
@@ -102,46 +112,84 @@ def _bare_form(pymorphy_tag: str) -> Form:
 class Dictionary:
     """Analysis and generation for one of pymorphy's languages."""
 
-    def __init__(self, code: str, fold: Callable[[str], str]) -> None:
+    def __init__(self, code: str, fold: Callable[[str], str], capacity: Capacity | None = None) -> None:
         import pymorphy3
 
         self._analyzer = pymorphy3.MorphAnalyzer(lang=code, result_type=None)
+        self._entries = self._analyzer.dictionary.words.similar_items
+        estimator = self._analyzer.prob_estimator
+        self._probabilities = estimator and estimator.p_t_given_w
         self._fold = fold
         self._paradigm: Callable[[int], list[Form]] = cache(self._read_paradigm)
-        #: The readings of a lower-cased word, the likeliest first.
-        self.readings = lru_cache(50_000)(self._read)
+        self._lexemes = WordCache(self._read_lexemes, capacity or Capacity())
+        #: The readings of a lower-cased word, the likeliest first. They are large, so few are kept.
+        self.readings = lru_cache(500)(self._read)
 
     def paradigm(self, lemma: str, tag: str) -> Mapping[str, str]:
         """The forms of the first lexeme of `lemma` that has `tag`, in the dictionary's spelling."""
-        reading = self._lexeme(lemma, tag)
-        return _Forms(reading.stem, reading.form.endings) if reading else {}
+        lexeme = self._lexeme(lemma, tag)
+        return _Forms(*lexeme) if lexeme else {}
 
     def inflect(self, lemma: str, tag: str) -> str | None:
-        reading = self._lexeme(lemma, tag)
-        return self._fold(reading.stem + reading.form.endings[tag]) if reading else None
+        lexeme = self._lexeme(lemma, tag)
+        return self._fold(lexeme[0] + lexeme[1][tag]) if lexeme else None
 
-    def _lexeme(self, lemma: str, tag: str) -> Reading | None:
+    def _lexeme(self, lemma: str, tag: str) -> _Lexeme | None:
         if tag.endswith(FIXED):
-            return fixed(lemma, *tag.split(",")[:-1] or ["UNKN"])
-        for reading in self.readings(lemma):
-            if reading.lemma == lemma and tag in reading.form.endings:
-                return reading
+            return lemma, _fixed_form(tuple(tag.split(",")[:-1]) or ("UNKN",)).endings
+        for lexeme in self._lexemes[lemma]:
+            if tag in lexeme[1]:
+                return lexeme
         return None
+
+    def _read_lexemes(self, lemma: str) -> tuple[_Lexeme, ...]:
+        found: dict[int, _Lexeme] = {}
+        for analysis, form, stem, _, _ in self.readings(lemma):
+            if analysis.lemma == lemma:
+                found.setdefault(id(form.endings), (stem, form.endings))
+        return tuple(found.values())
 
     def _read(self, word: str) -> tuple[Reading, ...]:
         readings = []
+        # Neighbouring readings mostly have one stem and one lemma, and share the strings.
+        last_stem, last_endings, last_lemma = "", None, ""
+        for spelling, form, score, known in self._look_up(word) or self._parse(word):
+            if FIXED in form.grammemes:
+                stem, lemma = spelling, word
+            else:
+                stem = spelling[: len(spelling) - len(form.ending)]
+                if form.endings is not last_endings or stem != last_stem:
+                    last_stem, last_endings = stem, form.endings
+                    last_lemma = self._fold(stem + next(iter(last_endings.values())))
+                stem, lemma = last_stem, last_lemma
+            readings.append(_new(Reading, (_new(Analysis, (lemma, form.tag)), form, stem, score, known)))
+        return tuple(readings)
+
+    def _look_up(self, word: str) -> list[_Parse]:
+        """What `_parse` gives for a word of the dictionary, read straight from pymorphy's automata."""
+        entries = self._entries(word, self._analyzer.char_substitutes) if word.islower() else ()
+        cells = [(spelling, number, index) for spelling, places in entries for number, index in places]
+        if not cells:
+            return []
+        paradigm, probabilities = self._paradigm, self._probabilities
+        if probabilities is not None and probabilities.has_keys_with_prefix(word + ":"):
+            tag_of = self._analyzer.dictionary.build_tag_info
+            parses = [
+                (spelling, paradigm(number)[index], probabilities.prob(word, tag_of(number, index)), True)
+                for spelling, number, index in cells
+            ]
+            parses.sort(key=itemgetter(2), reverse=True)
+            if parses[0][2]:
+                return parses
+        score = 1.0 if probabilities is None else 1.0 / len(cells)
+        return [(spelling, paradigm(number)[index], score, True) for spelling, number, index in cells]
+
+    def _parse(self, word: str) -> Iterator[_Parse]:
         lexemes: dict[object, dict[object, Form]] = {}
         for parse in self._analyzer.parse(word):
             spelling, _, _, score, methods = parse
             known = len(methods) == 1 and type(methods[0][0]).__name__ == "DictionaryAnalyzer"
-            form = self._form(parse, known, lexemes)
-            if FIXED in form.grammemes:
-                readings.append(Reading(Analysis(word, form.tag), form, spelling, score, known))
-            else:
-                stem = spelling[: len(spelling) - len(form.ending)]
-                lemma = self._fold(stem + next(iter(form.endings.values())))
-                readings.append(Reading(Analysis(lemma, form.tag), form, stem, score, known))
-        return tuple(readings)
+            yield spelling, self._form(parse, known, lexemes), score, known
 
     def _form(self, parse: Any, known: bool, lexemes: dict[object, dict[object, Form]]) -> Form:
         """Endings are looked up by paradigm number. A lexeme, far slower to build, is kept in `lexemes`."""
@@ -169,7 +217,7 @@ class Dictionary:
         «лучший».
         """
         words: defaultdict[object, dict[str, str]] = defaultdict(dict)
-        superlatives: Counter[str] = Counter()
+        superlatives: defaultdict[str, int] = defaultdict(int)
         forms = []
         for prefix, parsed, ending in cells:
             name = str(parsed)
@@ -182,7 +230,7 @@ class Dictionary:
                 while (taken := endings.setdefault(tag, ending)) != ending and self._differ(taken, ending):
                     variant += 1
                     tag = f"{form.tag},V{variant}"
-                form = Form(tag, *form[1:-2], ending, endings)
+                form = _new(Form, (tag, *form[1:-2], ending, endings))
             forms.append(form)
         return forms
 

@@ -13,6 +13,17 @@ LOWER, TITLE, UPPER = "lower", "title", "upper"
 _JOINT = re.compile("([-'’])")
 
 
+def separate(word: str, language: Language) -> tuple[str, str]:
+    """A pattern and a lower-cased word that `apply` turns back into the word, or else LOWER and the word."""
+    lower = language.lower(word)
+    if lower == word:
+        return LOWER, word
+    if word.isalpha() and word[1:] == lower[1:] and language.upper(lower[0]) == word[0]:
+        return TITLE, lower
+    pattern = pattern_of(word, language)
+    return (pattern, lower) if apply(pattern, lower, language) == word else (LOWER, word)
+
+
 def pattern_of(word: str, language: Language) -> str:
     if language.lower(word) == word:
         return LOWER

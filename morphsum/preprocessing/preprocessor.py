@@ -4,8 +4,7 @@ import inspect
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Self
 
 from morphsum import __version__, registry
@@ -15,12 +14,12 @@ from morphsum.errors import DataError, PluginError, SettingsError
 from morphsum.features import Feature
 from morphsum.languages import Language
 from morphsum.preprocessing import casing, cleaning
-from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACED, SPACING, Encoded
+from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACING, Encoded
+from morphsum.preprocessing.words import WordEncoder, spread
 
 #: A plugin's options, under its name.
 Options = Mapping[str, Mapping[str, Any]]
 _BEST_ENCODINGS = ("lemma", "stem", "bpe")
-_REMEMBERED_WORDS = 50_000
 
 
 def preprocessor(
@@ -56,7 +55,7 @@ class Preprocessor:
             for name, feature in self.features.items()
             for column, width in feature.columns.items()
         }
-        self._checked = lru_cache(_REMEMBERED_WORDS)(self._check)
+        self._words = WordEncoder(self.encoding)
 
     def _create(self, kind: registry.Kind, name: str) -> Any:
         plugin, options = registry.load(kind, name), self.options.get(name, {})
@@ -125,11 +124,10 @@ class Preprocessor:
         context = max_words and max(
             [max_words, *(feature.context_words for feature in self.features.values())]
         )
-        articles = [self._sentences(text, context) for text in texts]
-        encoded = [
-            self._encode_words(text, list(chain(*_leading(article, max_words)))[:max_words])
-            for text, article in zip(texts, articles, strict=True)
-        ]
+        articles, encoded = [], []
+        for text in texts:
+            articles.append(self._sentences(text, context))
+            encoded.append(self._words.encode(text, list(islice(chain(*articles[-1]), max_words))))
         for name, feature in self.features.items():
             seen = [
                 _leading(article, max_words and max(max_words, feature.context_words)) for article in articles
@@ -138,14 +136,14 @@ class Preprocessor:
                 for column in feature.columns:
                     if len(columns[column]) != sum(map(len, article)):
                         raise PluginError(f"The feature {name!r} must give one {column!r} for each word.")
-                    result.features[f"{name}.{column}"] = _spread(
-                        columns[column][: len(result.words)], result
+                    result.features[f"{name}.{column}"] = spread(
+                        columns[column][: len(result.words)], result.continues
                     )
         return encoded
 
     def encode_target(self, text: str, source: Encoded, max_words: int | None = None) -> Encoded:
         """A tidy headline, with no features. Its names are read as they are in its article."""
-        return self._encode_words(text, self.language.split(text)[:max_words], [*source.words, "."])
+        return self._words.encode(text, self.language.split(text)[:max_words], source.words)
 
     def decode(self, encoded: Encoded) -> str:
         text = []
@@ -164,32 +162,6 @@ class Preprocessor:
     def _sentences(self, text: str, max_words: int | None) -> list[list[str]]:
         return _leading(map(self.language.split, self.language.sentences(text)), max_words)
 
-    def _encode_words(self, text: str, words: list[str], context: Sequence[str] = ()) -> Encoded:
-        joined = self.language.fold(" ".join([*context, *words]))
-        folded = joined.split(" ") if joined else []
-        pieces = self.encoding.encode(folded)[len(context) :]
-        rows: list[tuple[Any, ...]] = []
-        at = 0
-        for word, word_pieces in zip(folded[len(context) :], pieces, strict=True):
-            spaced = text[at] == " "
-            rows += self._checked(word, word_pieces, spaced or not at)
-            at += len(word) + spaced
-        tokens, continues, *factors = map(list, zip(*rows, strict=True)) if rows else self._no_columns()
-        return Encoded(tokens, continues, dict(zip(self.factors, factors, strict=True)), {}, words)
-
-    def _no_columns(self) -> list[list[Any]]:
-        return [[] for _ in range(2 + len(self.factors))]
-
-    def _check(self, word: str, pieces: Pieces, spaced: bool) -> list[tuple[Any, ...]]:
-        """A row for each piece of a word, or one for its surface form if the round trip fails."""
-        case, lower = casing.pattern_of(word, self.language), self.language.lower(word)
-        if casing.apply(case, lower, self.language) != word:
-            case, lower = casing.LOWER, word
-        if not pieces or self.encoding.decode(pieces) != lower:
-            pieces = (self.encoding.surface(lower),)
-        spacing = SPACED if spaced else ATTACHED
-        return [(piece.text, index > 0, *piece.factors, case, spacing) for index, piece in enumerate(pieces)]
-
 
 def _leading(sentences: Iterable[list[str]], max_words: int | None) -> list[list[str]]:
     """As many whole sentences as it takes to have `max_words` words."""
@@ -200,11 +172,3 @@ def _leading(sentences: Iterable[list[str]], max_words: int | None) -> list[list
         if max_words and count >= max_words:
             break
     return kept
-
-
-def _spread(values: Sequence[Any], encoded: Encoded) -> list[Any]:
-    """Each word's value, repeated on each of its pieces."""
-    if len(encoded) == len(values):
-        return list(values)
-    ranges = zip(values, encoded.word_ranges(), strict=True)
-    return [value for value, (start, stop) in ranges for _ in range(start, stop)]

@@ -7,7 +7,7 @@ from functools import cache
 
 #: A script counts if it has this share of the letters.
 _SHARE = 0.15
-_SAMPLE = 200
+_SAMPLE, _GLANCE = 200, 50
 
 
 @cache
@@ -23,7 +23,12 @@ def scripts_of(text: str) -> list[str]:
 
 def foreign_script(text: str, known: Collection[str]) -> str | None:
     """The text's main script, if none of the `known` ones counts in it."""
-    for sample in (text[:_SAMPLE], text):
+    start = text[:_SAMPLE]
+    # Usually the first few letters already make up the share, whatever the rest of the sample holds.
+    glance = list(map(_script, start[:_GLANCE]))
+    if any(glance.count(script) >= _SHARE * len(start) for script in known):
+        return None
+    for sample in (start, text):
         found = scripts_of(sample)
         if not known or any(script in known for script in found):
             return None

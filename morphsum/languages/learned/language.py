@@ -68,6 +68,9 @@ class LearnedLanguage(Language):
         analyse, base = self.morphology.analyse, self.base
         return [analyse(base.fold(base.lower(word))) for word in words]
 
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        return []
+
     def inflect(self, lemma: str, tag: str) -> str | None:
         return self.morphology.inflect(lemma, tag)
 

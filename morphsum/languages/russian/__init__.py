@@ -1,16 +1,18 @@
 """Russian."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
-from itertools import pairwise, takewhile
+from functools import cached_property
+from itertools import compress, count, filterfalse, pairwise, takewhile
 
 import regex
 
 from morphsum.languages.base import Analysis, Language, numerals
-from morphsum.languages.pymorphy import PERSONAL, Dictionary, Reading, fixed
+from morphsum.languages.caching import WordCache
+from morphsum.languages.pymorphy import PERSONAL, Dictionary, fixed
 from morphsum.languages.russian import agreement, names, prepositions
+from morphsum.languages.russian.agreement import Options
 
-_CYRILLIC_END = regex.compile(r"[а-я]$")
+_LETTERS = frozenset(map(chr, range(ord("а"), ord("я") + 1)))
 _ABBREVIATIONS = "ул пр пер пл им гг обл пос св ст см англ проф акад ген тыс напр букв лат"
 _CONJUNCTIONS_AND_PRONOUNS = """и а но или либо да что чтобы если как когда чем хотя потому не ни даже
     который которая которое которые свой своя свое свои"""
@@ -52,19 +54,26 @@ class Russian(Language):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._readings = lru_cache(50_000)(self._read)
+        self._options = WordCache(self._read, self.capacity)
 
     @cached_property
     def _dictionary(self) -> Dictionary:
-        return Dictionary("ru", self.fold)
+        return Dictionary("ru", self.fold, self.capacity)
 
     def tidy(self, text: str) -> str:
         # NFC joins a grave stress mark to these two vowels, because they are letters in Macedonian.
         return super().tidy(text).replace("ѐ", "е").replace("ѝ", "и").replace("Ѐ", "Е").replace("Ѝ", "И")
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
-        readings = names.resolve(words, list(map(self._readings, words)), self.fold)
-        return [reading.analysis for reading in agreement.choose(readings)]
+        return agreement.choose(names.resolve(list(map(self._options.__getitem__, words))))
+
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        """Only mentions of the same names matter, each with the word before it."""
+        others = self._names(article)
+        wanted = names.bearing_on(self._names(words).values(), others.values())
+        spellings = {word for word, name in others.items() if name.lower in wanted}
+        mentions = compress(count(), map(spellings.__contains__, article if spellings else ()))
+        return [word for index in mentions for word in (*article[max(index - 1, 0) : index + 1], ".")]
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         return self._dictionary.inflect(self.fold(self.lower(lemma)), tag)
@@ -81,20 +90,25 @@ class Russian(Language):
         return self.is_personal_name(tag) or "Prop" in tag
 
     def negated(self, words: Sequence[str]) -> int:
-        kinds = [self._readings(word)[0].form.pos for word in words]
+        kinds = [self._options[word].form.pos for word in words]
         links = (first in _GOVERNING and second in _GOVERNED for first, second in pairwise(kinds))
         return 1 + sum(takewhile(bool, links))
 
     def fit_to_next(self, word: str, following: str) -> str:
         return prepositions.variant(word, self.fold(following))
 
-    def _read(self, word: str) -> Sequence[Reading]:
-        """The readings of a word that its context chooses from."""
-        lower = self.fold(word.lower())
-        if not _CYRILLIC_END.search(lower) or len(lower) > 50:
+    def _names(self, words: Sequence[str]) -> dict[str, names.Name]:
+        options = self._options
+        return {w: name for w in filterfalse(str.islower, words) if type(name := options[w]) is names.Name}
+
+    def _read(self, word: str) -> Options:
+        lower, capital = self.fold(word.lower()), word[:1].isupper()
+        if lower[-1:] not in _LETTERS or len(lower) > 50:
             kind = "NUMB" if word[:1].isdigit() else "LATN" if any(map(str.isalnum, word)) else "PNCT"
-            return [fixed(lower, kind)]
-        readings = self._dictionary.readings(lower)
-        if word[0].isupper():
-            return names.readings_of_capitalised(word, lower, readings)
-        return [reading for reading in readings if reading.lemma == readings[0].lemma]
+            readings = [fixed(lower, kind)]
+            return names.Name(lower, readings) if capital else Options(readings)
+        if capital:
+            return names.Name(
+                lower, names.readings_of_capitalised(word, lower, self._dictionary.readings(lower))
+            )
+        return Options(names.of_first_lemma(self._dictionary.readings(lower)))

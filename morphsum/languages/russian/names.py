@@ -1,15 +1,38 @@
 """Keeps names from turning into common nouns or the other gender. An unsure name is copied as it is."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from morphsum.languages.pymorphy import FIXED, PERSONAL, PROPER, Reading, fixed
-from morphsum.languages.russian.agreement import MODIFIERS, agrees
+from morphsum.languages.russian.agreement import MODIFIERS, Options, agrees, may_modify
 
 _LONGEST_ACRONYM = 5
 _SURNAME_ENDINGS = ("ов", "ев", "ин", "ын")
 #: A reading less likely than this share of the best one is not a real alternative.
 _PLAUSIBLE = 0.3
+
+
+class Name(Options):
+    """A capitalised word, with all that can be said of it out of context."""
+
+    __slots__ = ("is_first_name", "is_lemma", "lower", "modifier", "readings", "sure")
+
+    def __init__(self, lower: str, readings: Sequence[Reading]) -> None:
+        super().__init__(readings)
+        self.lower, self.readings = lower, readings
+        plausible = _plausible(readings)
+        self.is_first_name = readings[0].known and not self.form.grammemes.isdisjoint(("Name", "Patr"))
+        self.is_lemma = {reading.analysis.lemma for reading in plausible} == {lower}
+        sure = _by_dictionary(readings, plausible)
+        #: What it is narrowed to, if the dictionary vouches for one lemma.
+        self.sure = Options(sure) if sure else None
+        adjectives = [reading for reading in plausible if reading.form.pos in MODIFIERS]
+        #: Its readings as a modifier, and what it is narrowed to if any of them suits the next word.
+        self.modifier = (Options(adjectives), Options(of_first_lemma(adjectives))) if adjectives else None
+
+    def spellings(self) -> set[str]:
+        """Another name can bear on this one only if they have one of these in common."""
+        return {self.lower, *[analysis.lemma for analysis in self.analyses]}
 
 
 def readings_of_capitalised(word: str, lower: str, readings: Sequence[Reading]) -> Sequence[Reading]:
@@ -29,6 +52,8 @@ def readings_of_capitalised(word: str, lower: str, readings: Sequence[Reading]) 
     readings = [r for r in readings if not {"Name", "plur"} <= r.form.grammemes] or [
         fixed(lower, "NOUN", "Name")
     ]
+    if len(readings) == 1:
+        return readings
     return sorted(readings, key=lambda reading: (-reading.score, not reading.form.grammemes & PROPER))
 
 
@@ -43,88 +68,95 @@ def _looks_like_surname(lower: str, readings: Sequence[Reading]) -> bool:
     )
 
 
-def resolve(
-    words: Sequence[str], options: list[Sequence[Reading]], fold: Callable[[str], str]
-) -> list[Sequence[Reading]]:
+def resolve(options: Sequence[Options]) -> list[Options]:
     """Narrow each capitalised word to the readings of one lemma, using every mention in the text."""
-    lowered = {index: fold(word.lower()) for index, word in enumerate(words) if word[:1].isupper()}
-    settled: dict[str, Sequence[Reading]] = {}
-    for index, lower in lowered.items():
-        if index - 1 in lowered and (found := _after_first_name(lower, options[index], options[index - 1])):
-            settled.setdefault(lower, found)
+    names = {index: word for index, word in enumerate(options) if type(word) is Name}
+    settled: dict[str, Options] = {}
+    for index, name in names.items():
+        if name.is_first_name and (last := names.get(index + 1)) and (found := _after_first_name(last, name)):
+            settled.setdefault(last.lower, found)
     # A lemma is attested by a settled mention, or by standing in the text with no other reading.
-    attested = defaultdict(bool, {readings[0].lemma: True for readings in settled.values()})
-    for index, lower in lowered.items():
-        attested[lower] |= all(reading.lemma == lower for reading in _plausible(options[index]))
+    attested = {name.lower for name in names.values() if name.is_lemma}
+    attested.update([word.likeliest.lemma for word in settled.values()])
     resolved = list(options)
-    for index, lower in lowered.items():
+    for index, name in names.items():
         resolved[index] = (
-            _as_modifier(index, words, options)
-            or settled.get(lower)
-            or _by_lemma(lower, options[index], attested, options[max(index - 1, 0) : index + 2])
+            (name.modifier and _as_modifier(*name.modifier, options[index + 1 : index + 2]))
+            or settled.get(name.lower)
+            or name.sure
+            or Options(_by_text(name, attested, options[max(index - 1, 0) : index + 2]))
         )
     return resolved
 
 
+def bearing_on(names: Collection[Name], others: Collection[Name]) -> set[str]:
+    """The lower-cased `others` whose mentions can change what `resolve` makes of `names`."""
+    wanted = {name.lower for name in names}
+    if unsure := [name.spellings() for name in names if not name.sure]:
+        lemmas = set().union(*unsure)
+        wanted.update(other.lower for other in others if not lemmas.isdisjoint(other.spellings()))
+    return wanted
+
+
 def _plausible(readings: Sequence[Reading]) -> list[Reading]:
-    return [reading for reading in readings if reading.score >= _PLAUSIBLE * readings[0].score]
+    least = _PLAUSIBLE * readings[0].score
+    return [reading for reading in readings if reading.score >= least]
 
 
-def _of_first_lemma(readings: Sequence[Reading]) -> list[Reading]:
-    return [reading for reading in readings if reading.lemma == readings[0].lemma]
+def of_first_lemma(readings: Sequence[Reading]) -> Sequence[Reading]:
+    if len(readings) == 1:
+        return readings
+    lemma = readings[0].analysis.lemma
+    return [reading for reading in readings if reading.analysis.lemma == lemma]
 
 
-def _as_modifier(index: int, words: Sequence[str], options: Sequence[Sequence[Reading]]) -> list[Reading]:
+def _as_modifier(modifier: Options, narrowed: Options, following: Sequence[Options]) -> Options | None:
     """«Тверской области»: an adjective, though it is also a surname."""
-    adjectives = [reading for reading in _plausible(options[index]) if reading.form.pos in MODIFIERS]
-    if not adjectives or index + 1 == len(words) or options[index + 1][0].form.pos != "NOUN":
-        return []
-    fits = any(agrees(adjective.form, noun.form) for adjective in adjectives for noun in options[index + 1])
-    return _of_first_lemma(adjectives) if fits else []
+    fits = following and following[0].form.pos == "NOUN" and may_modify(modifier, following[0])
+    return narrowed if fits else None
 
 
-def _after_first_name(
-    lower: str, readings: Sequence[Reading], before: Sequence[Reading]
-) -> Sequence[Reading]:
+@lru_cache(5_000)
+def _after_first_name(name: Name, before: Name) -> Options | None:
     """The readings that agree with a first name. A word with none is a surname that does not inflect."""
-    if not (before[0].known and before[0].form.grammemes & {"Name", "Patr"}):
-        return []
-    first_names = [reading.form for reading in _plausible(before) if reading.form.grammemes & PERSONAL]
+    readings = name.readings
+    first_names = [r.form for r in _plausible(before.readings) if r.form.grammemes & PERSONAL]
     genders = {gender for form in first_names for gender in form.grammemes & {"masc", "femn"}}
     if len(genders) != 1:
-        return []
+        return None
     agreeing = [r for r in readings if any(agrees(form, r.form) for form in first_names)]
-    if FIXED in first_names[0].grammemes and readings[0].form.grammemes & PERSONAL:
-        agreeing = [r for r in _of_first_lemma(readings) if r.form.gender in genders]
+    if FIXED in first_names[0].grammemes and name.form.grammemes & PERSONAL:
+        agreeing = [r for r in of_first_lemma(readings) if r.form.gender in genders]
     agreeing.sort(key=lambda reading: not reading.form.grammemes & PERSONAL)
     if agreeing:
-        return _of_first_lemma(agreeing)
-    if readings[0].known and readings[0].form.grammemes & (PROPER - {"Surn"}):
+        return Options(of_first_lemma(agreeing))
+    if readings[0].known and name.form.grammemes & (PROPER - {"Surn"}):
+        return None
+    return Options([fixed(name.lower, "NOUN", "anim", genders.pop(), "Surn")])
+
+
+def _by_dictionary(readings: Sequence[Reading], plausible: Sequence[Reading]) -> Sequence[Reading]:
+    """The readings of the lemma that the dictionary vouches for, if there is one."""
+    if not readings[0].known:
         return []
-    return [fixed(lower, "NOUN", "anim", genders.pop(), "Surn")]
+    if PERSONAL.isdisjoint(readings[0].form.grammemes):
+        return of_first_lemma(readings)
+    personal = _personal(plausible)
+    return personal if len(of_first_lemma(personal)) == len(personal) else []
 
 
-def _by_lemma(
-    lower: str,
-    readings: Sequence[Reading],
-    attested: defaultdict[str, bool],
-    neighbourhood: Sequence[Sequence[Reading]],
-) -> Sequence[Reading]:
-    """The readings of the lemma that the dictionary or the rest of the text vouches for."""
-    best = readings[0]
-    if best.known and not best.form.grammemes & PERSONAL:
-        return _of_first_lemma(readings)
-    plausible = _plausible(readings)
-    if best.known:
-        plausible = [reading for reading in plausible if reading.form.grammemes & PERSONAL]
-        if len({reading.lemma for reading in plausible}) == 1:
-            return plausible
-    if any({"VERB", "femn"} <= neighbour[0].form.grammemes for neighbour in neighbourhood):
+def _personal(readings: Sequence[Reading]) -> list[Reading]:
+    return [reading for reading in readings if not PERSONAL.isdisjoint(reading.form.grammemes)]
+
+
+def _by_text(name: Name, attested: set[str], neighbourhood: Sequence[Options]) -> Sequence[Reading]:
+    """The readings of the lemma that the rest of the text vouches for."""
+    readings, lower, known = name.readings, name.lower, name.readings[0].known
+    plausible = _personal(_plausible(readings)) if known else _plausible(readings)
+    if any(word.form.pos == "VERB" and "femn" in word.form.grammemes for word in neighbourhood):
         woman = [r for r in plausible if r.known and {"femn", "nomn"} <= r.form.grammemes]
         if woman:
             return woman
-    vouched = [r for r in readings if attested[r.lemma] and (r.known or r.lemma != lower)]
-    adjectival = [r for r in plausible if not r.known and r.lemma.endswith(("ский", "цкий"))]
-    if vouched or adjectival:
-        return _of_first_lemma(vouched or adjectival)
-    return [fixed(lower, "NOUN", "Surn" if best.known else "Prop")]
+    vouched = [r for r in readings if r.analysis.lemma in attested and (r.known or r.lemma != lower)]
+    vouched = vouched or [r for r in plausible if not r.known and r.analysis.lemma.endswith(("ский", "цкий"))]
+    return of_first_lemma(vouched) if vouched else [fixed(lower, "NOUN", "Surn" if known else "Prop")]

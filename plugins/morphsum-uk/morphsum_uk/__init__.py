@@ -57,6 +57,10 @@ class Ukrainian(SnowballLanguage):
         ]
         return [reading.analysis for reading in ranking.choose(options)]
 
+    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
+        """A word is read by its neighbours alone."""
+        return ["."]
+
     def inflect(self, lemma: str, tag: str) -> str | None:
         return self.paradigm(lemma, tag).get(tag)
 

@@ -22,6 +22,7 @@ class Lexemes:
     def __init__(self) -> None:
         self._dictionary = Dictionary("uk", str)
         self._analyzer = pymorphy3.MorphAnalyzer(lang="uk")
+        self._known = lru_cache(50_000)(self._look_up)
         self._conjugation = lru_cache(10_000)(self._conjugate)
 
     def readings(self, word: str) -> Iterator[Reading]:
@@ -51,7 +52,7 @@ class Lexemes:
                 return _forms(reading)
         return {}
 
-    def _known(self, word: str) -> Sequence[Reading]:
+    def _look_up(self, word: str) -> Sequence[Reading]:
         """A word that the dictionary lacks is not guessed at."""
         return self._dictionary.readings(word) if self._analyzer.word_is_known(word) else ()
 
