@@ -11,7 +11,9 @@ from typing import NamedTuple
 from tqdm.auto import tqdm
 
 from morphsum import registry
-from morphsum.data import Data, Pair, read_pairs
+from morphsum.data import Data, Pair, read_table
+from morphsum.data.corpus import PairReader
+from morphsum.data.spooling import Spool, SpooledPairs, in_blocks
 from morphsum.errors import SettingsError
 from morphsum.ids.vocabulary import tokens_of
 from morphsum.languages import Language
@@ -59,18 +61,11 @@ def inspect(
     if rows < 1:
         raise SettingsError(f"rows must be at least 1, not {rows}.")
     chosen, settings = registry.language(language), preset_settings(preset).text
-    pairs = read_pairs(
-        data,
-        text_column=text_column,
-        target_column=target_column,
-        split=split,
-        dataset_config=dataset_config,
-        file_encoding=file_encoding,
-    )
-    sample = [
-        Pair(*(clean(t, chosen) for t in pair))
-        for pair in random.Random(0).sample(pairs, min(rows, len(pairs)))
-    ]
+    table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+    with Spool() as spool:
+        pairs = SpooledPairs(spool, in_blocks(PairReader(table, text_column, target_column)))
+        drawn = pairs.take(random.Random(0).sample(range(len(pairs)), min(rows, len(pairs))))
+    sample = [Pair(*(clean(text, chosen) for text in pair)) for pair in drawn]
     names = tqdm(registry.supported_encodings(chosen), "Inspecting", disable=not progress, leave=False)
     return {
         name: _inspect(preprocessor(chosen, name).fit(chain(*sample)), sample, settings) for name in names

@@ -1,13 +1,13 @@
-"""Whole corpora in memory: pairs to train on or evaluate, texts to score."""
+"""Corpora: pairs to train on or evaluate, texts to score."""
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from morphsum.data.reading import Data, read_table
-from morphsum.data.table import GENERATED, TARGETS, TEXT, is_blank
+from morphsum.data.table import GENERATED, TARGETS, TEXT, Table, is_blank
 from morphsum.errors import DataError
 
 _NAMED_ROWS = 3
@@ -18,6 +18,51 @@ class Pair(NamedTuple):
 
     text: str
     target: str
+
+
+class PairReader:
+    """A table's pairs as a stream. Bad rows are reported when it ends."""
+
+    def __init__(
+        self, table: Table, text_column: str | None, target_column: str | None, skip_bad: bool = True
+    ) -> None:
+        if table.is_text:
+            raise DataError(
+                f"{table.name} is plain text, which is one article with no headline. "
+                f"Pass a table, such as a .jsonl or .csv file, with the columns {TEXT!r} and {TARGETS[0]!r}."
+            )
+        self.table, self._skip_bad = table, skip_bad
+        self.columns = table.text_column(text_column), table.target_column(target_column)
+        #: What was logged about bad rows.
+        self.warnings: list[str] = []
+
+    def __iter__(self) -> Iterator[Pair]:
+        (text, target), name = self.columns, self.table.name
+        good, bad, named = 0, 0, ""
+        for row in self.table:
+            try:
+                pair = Pair(row.text(text), row.text(target))
+            except DataError as error:
+                if not row.problem and all(map(is_blank, row.values.values())):
+                    continue
+                if not self._skip_bad:
+                    raise
+                bad += 1
+                named += f"\n  {error}" if bad <= _NAMED_ROWS else ""
+            else:
+                good += 1
+                yield pair
+
+        count = f"{bad:,} of {bad + good:,} rows"
+        if bad > _NAMED_ROWS:
+            named += f"\n  and {bad - _NAMED_ROWS:,} more."
+        if bad > good:
+            raise DataError(f"{count} in {name} cannot be used:{named}")
+        if not good:
+            raise DataError(f"{name} has no rows.")
+        if bad:
+            self.warnings = [f"Skipped {count} in {name}:{named}"]
+            logging.getLogger("morphsum").warning("%s", *self.warnings)
 
 
 def read_pairs(
@@ -32,35 +77,7 @@ def read_pairs(
 ) -> list[Pair]:
     """Every pair, in order. With `skip_bad`, a minority of bad rows is left out with one warning."""
     table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
-    if table.is_text:
-        raise DataError(
-            f"{table.name} is plain text, which is one article with no headline. "
-            f"Pass a table, such as a .jsonl or .csv file, with the columns {TEXT!r} and {TARGETS[0]!r}."
-        )
-    text, target = table.text_column(text_column), table.target_column(target_column)
-    pairs: list[Pair] = []
-    problems: list[str] = []
-    for row in table:
-        try:
-            pairs.append(Pair(row.text(text), row.text(target)))
-        except DataError as error:
-            if not row.problem and all(map(is_blank, row.values.values())):
-                continue
-            if not skip_bad:
-                raise
-            problems.append(str(error))
-
-    count = f"{len(problems):,} of {len(problems) + len(pairs):,} rows"
-    named = "".join(f"\n  {problem}" for problem in problems[:_NAMED_ROWS])
-    if len(problems) > _NAMED_ROWS:
-        named += f"\n  and {len(problems) - _NAMED_ROWS:,} more."
-    if len(problems) > len(pairs):
-        raise DataError(f"{count} in {table.name} cannot be used:{named}")
-    if not pairs:
-        raise DataError(f"{table.name} has no rows.")
-    if problems:
-        logging.getLogger("morphsum").warning("Skipped %s in %s:%s", count, table.name, named)
-    return pairs
+    return list(PairReader(table, text_column, target_column, skip_bad))
 
 
 def read_texts(

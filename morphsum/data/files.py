@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
 
@@ -71,15 +72,20 @@ def read_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise DataError(f"{name_of(path)} cannot be read: {reason}.") from error
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """Lines without byte-order marks, every kind of line end turned into a line feed."""
+def read_lines(path: Path, encoding: str, longest: int = -1) -> Iterator[str]:
+    """Lines without byte-order marks, every kind of line end turned into a line feed.
+
+    A line of more than `longest` characters comes in pieces.
+    """
     with read_bytes(path) as stream:
         try:
             with io.TextIOWrapper(stream, encoding) as lines:
-                for number, line in enumerate(lines):
+                opens_line = True
+                for number, line in enumerate(iter(partial(lines.readline, longest), "")):
                     if number < 2 and _WIDE_SPACE.search(line):
                         raise UnicodeError("NUL character")
-                    yield line.removeprefix("\ufeff")
+                    yield line.removeprefix("\ufeff") if opens_line else line
+                    opens_line = line.endswith("\n")
         except LookupError as error:
             raise DataError(
                 f"--file-encoding {encoding!r} is unknown. Examples are utf-8, windows-1251 and utf-16."

@@ -17,6 +17,7 @@ from morphsum.data.table import Row, Table
 from morphsum.errors import DataError
 
 _GROUP_ROWS = 2048
+_BUFFER_BYTES = 2**20
 
 
 def read_parquet(path: Path) -> Table:
@@ -36,7 +37,9 @@ def _open(path: Path) -> Iterator[Any]:
     with read_bytes(path) as stream:
         try:
             # Parquet is read out of order, and a compressed stream starts over at each step back.
-            yield pq.ParquetFile(io.BytesIO(stream.read()) if extensions(path)[1] else stream)
+            source = io.BytesIO(stream.read()) if extensions(path)[1] else stream
+            # Unbuffered, it reads a row group at once, and that may be the whole file.
+            yield pq.ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise DataError(f"{path} is not Parquet, or is damaged: {error}") from error
 

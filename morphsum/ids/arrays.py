@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
@@ -33,10 +32,38 @@ class Sizes(NamedTuple):
     dense: int = 0
 
 
+class Packed:
+    """Reads like an int32 array [pieces, columns], but stores each column in the narrowest type that it fits.
+
+    Only tokens need four bytes, so a corpus takes about 40% of the room.
+    """
+
+    dtype = np.dtype(np.int32)
+
+    def __init__(self, records: Array) -> None:
+        self._records, self._names = records, records.dtype.names or ()
+        self.shape = (len(records), len(self._names))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: Any) -> Array:
+        rows, *rest = index if isinstance(index, tuple) else (index,)
+        records = self._records[rows]
+        ids = np.empty((*records.shape, len(self._names)), self.dtype)
+        for column, name in enumerate(self._names):
+            ids[..., column] = records[name]
+        return ids[..., *rest]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+
 @dataclass(frozen=True)
 class Sequences:
     """Texts laid end to end."""
 
+    #: In a training corpus it is Packed: index it or pass it to `padded`, as converting it reads it all.
     ids: Array  # [pieces, token + factors + categorical features]
     dense: Array  # [pieces, width of the dense features]
     offsets: Array  # [texts + 1]
@@ -57,27 +84,9 @@ class Sequences:
         result[real] = values[index[real]]
         return result
 
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        offsets = np.cumsum(np.concatenate([[0], *(part.lengths for part in parts)]))
-        return cls(np.concatenate([p.ids for p in parts]), np.concatenate([p.dense for p in parts]), offsets)
-
 
 class Corpus(NamedTuple):
     """Training pairs."""
 
     source: Sequences
     target: Sequences
-
-    def save(self, folder: Path) -> None:
-        for side, sequences in self._asdict().items():
-            for name, array in vars(sequences).items():
-                np.save(folder / f"{side}-{name}.npy", array)
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        def read(side: str) -> Sequences:
-            names = Sequences.__dataclass_fields__
-            return Sequences(*(np.asarray(np.load(folder / f"{side}-{n}.npy", mmap_mode="r")) for n in names))
-
-        return cls(*map(read, cls._fields))

@@ -1,12 +1,12 @@
 """Chooses a new model's vocabulary from what its training pairs hold."""
 
-from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
 from morphsum.encodings import Encoding
-from morphsum.ids.arrays import Array, Corpus
-from morphsum.ids.counting import Counts, count
+from morphsum.ids.arrays import Array
+from morphsum.ids.counting import Counts
 from morphsum.ids.vocabulary import Numbering, Vocabulary, number, paradigm_ids
 from morphsum.memory import no_garbage_collection
 from morphsum.preprocessing.preprocessor import Preprocessor
@@ -14,18 +14,14 @@ from morphsum.settings import TextSettings
 
 
 @no_garbage_collection()
-def build(
-    pairs: Sequence[tuple[str, str]], prep: Preprocessor, settings: TextSettings, copy: bool, progress: bool
-) -> tuple[Vocabulary, Corpus]:
-    """The vocabulary and the ids of clean (article, headline) pairs."""
-    counts = count(pairs, prep, settings, progress)
+def build(counts: Counts, prep: Preprocessor, settings: TextSettings, copy: bool) -> Vocabulary:
     order, outputs = _rank_tokens(counts, prep.encoding, settings, copy)
     kept = {name: counts.frequent_values(name) for name in counts.values}
     paradigms, tag_ids = Numbering(first=0), number(kept[prep.factors[0]])
     paradigm_of = [
-        paradigms[paradigm_ids(prep.encoding.forms(counts.pieces[i]), tag_ids)] for i in order[:outputs]
+        paradigms[paradigm_ids(prep.encoding.forms(counts.piece(i)), tag_ids)] for i in order[:outputs]
     ]
-    vocabulary = Vocabulary(
+    return Vocabulary(
         tokens=[counts.tokens[index] for index in order],
         outputs=outputs,
         factors={name: kept[name] for name in prep.factors},
@@ -37,7 +33,6 @@ def build(
         reads_capitals=counts.cased_articles,
         writes_capitals=counts.cased_headlines,
     )
-    return vocabulary, counts.renumber(vocabulary)
 
 
 def _rank_tokens(counts: Counts, encoding: Encoding, settings: TextSettings, copy: bool) -> tuple[Array, int]:
@@ -45,7 +40,8 @@ def _rank_tokens(counts: Counts, encoding: Encoding, settings: TextSettings, cop
     frequent = counts.anywhere >= settings.min_count
     by_targets = np.lexsort((-counts.anywhere, -counts.in_targets))
     room = min(settings.output_vocabulary, settings.vocabulary)
-    outputs = by_targets[(frequent & ~counts.copy_only(encoding, copy))[by_targets]][:room]
+    written = (i for i in by_targets[frequent[by_targets]] if not counts.copy_only(i, encoding, copy))
+    outputs = np.fromiter(islice(written, room), np.int64)
     by_count = np.argsort(-counts.anywhere, kind="stable")
     order = np.concatenate([outputs, by_count[~np.isin(by_count, outputs)]])
     return order[: min(int(frequent.sum()), settings.vocabulary)], len(outputs)

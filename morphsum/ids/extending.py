@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from morphsum.encodings import Encoding
-from morphsum.ids.arrays import RESERVED, UNKNOWN, WIDE_COLUMN, Corpus
-from morphsum.ids.counting import Counts, count
+from morphsum.ids.arrays import RESERVED, UNKNOWN, WIDE_COLUMN
+from morphsum.ids.counting import Counts
 from morphsum.ids.vocabulary import Numbering, Token, Vocabulary, number, paradigm_ids
 from morphsum.memory import no_garbage_collection
 from morphsum.preprocessing.preprocessor import Preprocessor
@@ -17,17 +17,9 @@ from morphsum.settings import TextSettings
 
 @no_garbage_collection()
 def extend(
-    base: Vocabulary,
-    pairs: Sequence[tuple[str, str]],
-    prep: Preprocessor,
-    settings: TextSettings,
-    copy: bool,
-    progress: bool,
-) -> tuple[Vocabulary, Corpus]:
-    """The larger vocabulary, and the ids of the pairs. Only tokens that `base` cannot generate change id."""
-    if not base.reads_capitals:
-        pairs = [(prep.language.lower(text), title) for text, title in pairs]
-    counts = count(pairs, prep, settings, progress)
+    base: Vocabulary, counts: Counts, prep: Preprocessor, settings: TextSettings, copy: bool
+) -> Vocabulary:
+    """The larger vocabulary. Only tokens that `base` cannot generate change id."""
     outputs, tokens = _tokens(base, counts, prep.encoding, settings, copy)
     factors, features = (
         {name: _values(old, counts.frequent_values(name)) for name, old in columns.items()}
@@ -36,7 +28,7 @@ def extend(
     paradigms = Numbering(first=0)
     tags = _paradigms(base, outputs, factors[prep.factors[0]], counts, prep.encoding)
     paradigm_of = [paradigms[ids] for ids in tags]
-    vocabulary = replace(
+    return replace(
         base,
         tokens=tokens,
         outputs=len(outputs),
@@ -47,7 +39,6 @@ def extend(
         scripts=list(dict.fromkeys(base.scripts + counts.scripts)),
         writes_capitals=counts.cased_headlines,
     )
-    return vocabulary, counts.renumber(vocabulary)
 
 
 def _tokens(
@@ -57,8 +48,11 @@ def _tokens(
     by_count = np.argsort(-counts.anywhere, kind="stable")
     frequent = (counts.tokens[i] for i in by_count if counts.anywhere[i] >= settings.min_count)
     embedded = base.tokens + [t for t in frequent if t not in base.token_ids][: settings.vocabulary]
-    wanted = (counts.in_targets >= settings.min_count) & ~counts.copy_only(encoding, copy)
-    written = (counts.tokens[i] for i in np.argsort(-counts.in_targets, kind="stable") if wanted[i])
+    written = (
+        counts.tokens[i]
+        for i in np.argsort(-counts.in_targets, kind="stable")
+        if counts.in_targets[i] >= settings.min_count and not counts.copy_only(i, encoding, copy)
+    )
     eligible = set(embedded[base.outputs :])
     outputs = (
         base.tokens[: base.outputs] + [t for t in written if t in eligible][: settings.output_vocabulary]
@@ -76,8 +70,12 @@ def _paradigms(
     base: Vocabulary, outputs: Sequence[Token], tags: Sequence[str], counts: Counts, encoding: Encoding
 ) -> list[tuple[int, ...]]:
     """The ids of each output's tags. An old output gains new tags, but never a homonym's paradigm."""
-    pieces, tag_ids = dict(zip(counts.tokens, counts.pieces, strict=True)), number(tags)
-    found = {t: paradigm_ids(encoding.forms(pieces[t]), tag_ids) for t in outputs if t in pieces}
+    wanted, tag_ids = set(outputs), number(tags)
+    found = {
+        token: paradigm_ids(encoding.forms(counts.piece(index)), tag_ids)
+        for index, token in enumerate(counts.tokens)
+        if token in wanted
+    }
     for token, paradigm in zip(base.tokens, base.paradigm_of, strict=False):
         old, new = base.paradigms[paradigm], found.get(token, ())
         if not new or set(old) != ({tag for tag in new if tag < base.sizes.factors[0]} or {UNKNOWN}):

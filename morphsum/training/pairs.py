@@ -1,27 +1,45 @@
-"""Reads the clean pairs to train on, and those to validate on."""
+"""Reads and cleans the pairs to train on, and those to validate on."""
 
+import hashlib
+import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from morphsum.data import Data, Pair, read_pairs
+from tqdm.auto import tqdm
+
+from morphsum.data import Data, Pair, read_table
+from morphsum.data.corpus import PairReader
+from morphsum.data.files import extensions
 from morphsum.data.reading import validation_split
+from morphsum.data.spooling import Block, Spool, SpooledPairs, decoded, in_blocks
 from morphsum.errors import DataError
-from morphsum.preprocessing.preprocessor import Preprocessor
+from morphsum.languages import Language
+from morphsum.preprocessing.cleaning import clean
+from morphsum.training.workers import Workers
 
 _log = logging.getLogger("morphsum")
 
 
-def read_parts(
-    data: Data, valid: Data | None, prep: Preprocessor, split: str, dataset_config: str | None, **columns: Any
-) -> tuple[list[Pair], list[Pair] | None]:
+def open_parts(
+    data: Data,
+    valid: Data | None,
+    split: str,
+    dataset_config: str | None,
+    text_column: str | None = None,
+    target_column: str | None = None,
+    file_encoding: str = "utf-8",
+) -> tuple[PairReader, PairReader | None]:
     """The second part is None if there is no `valid` and the data has no other split to validate on.
 
     `dataset_config` belongs to `data`, and to a `valid` that names the same Hub dataset.
     """
 
-    def read(source: Data, split: str, config: str | None) -> list[Pair]:
-        return _cleaned(read_pairs(source, split=split, dataset_config=config, **columns), prep)
+    def read(source: Data, split: str, config: str | None) -> PairReader:
+        table = read_table(source, split=split, dataset_config=config, file_encoding=file_encoding)
+        return PairReader(table, text_column, target_column)
 
     pairs = read(data, split, dataset_config)
     if valid is not None:
@@ -33,10 +51,75 @@ def read_parts(
     return pairs, read(data, own, dataset_config) if own and own != split else None
 
 
-def _cleaned(pairs: Sequence[Pair], prep: Preprocessor) -> list[Pair]:
-    cleaned = [pair for pair in (Pair(*map(prep.clean, pair)) for pair in pairs) if all(pair)]
-    if not cleaned:
+class Source:
+    """Training data and its digest. A file is hashed unparsed; anything else is read once, into `spool`."""
+
+    def __init__(self, reader: PairReader, spool: Spool, file_encoding: str) -> None:
+        self.reader, self._spool = reader, spool
+        self._stamp = self._file_stamp()
+        self.blocks: Iterable[Block]
+        if path := self._stamp and reader.table.path:
+            self.blocks, way = in_blocks(reader), [extensions(path), reader.columns, file_encoding]
+            try:
+                with path.open("rb") as file:
+                    digest = hashlib.file_digest(file, lambda: hashlib.sha256(json.dumps(way).encode()))
+            except OSError as error:
+                raise DataError(f"{path} cannot be read: {error.strerror}.") from error
+        else:
+            self.blocks, digest = spool, hashlib.sha256()
+            for block in in_blocks(reader):
+                spool.append(block)
+                # No UTF-8 holds this byte.
+                digest.update(b"".join(b"%b\xff%b\xff" % row for row in block))
+        self.digest = digest.hexdigest()
+        self.warnings: list[str] = []
+
+    @property
+    def changed(self) -> bool:
+        """Whether the file was written to after it was hashed, so that the digest may not be its rows'."""
+        return self._file_stamp() != self._stamp
+
+    def cleaned(self, spool: Spool, language: Language, workers: Workers, progress: bool) -> SpooledPairs:
+        """This uses the source up."""
+        with self._spool, progress_bar("Cleaning", self.reader.table.size, progress) as bar:
+            pairs = SpooledPairs(spool, _cleaned(self.blocks, language, workers, self.warnings, bar))
+        if self._stamp:
+            self.warnings[:0] = self.reader.warnings
+        return pairs
+
+    def _file_stamp(self) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            if (path := self.reader.table.path) and path.is_file():
+                status = path.stat()
+                return status.st_ino, status.st_size, status.st_mtime_ns
+        return None
+
+
+def read_clean(reader: PairReader, language: Language, workers: Workers) -> list[Pair]:
+    blocks = _cleaned(in_blocks(reader), language, workers, [], progress_bar("", None, False))
+    return [decoded(row) for block in blocks for row in block]
+
+
+def progress_bar(stage: str, pairs: int | None, shown: bool) -> "tqdm[Any]":
+    return tqdm(desc=stage, total=pairs, unit="pair", disable=not shown, leave=False)
+
+
+def _cleaned(
+    blocks: Iterable[Block], language: Language, workers: Workers, warnings: list[str], bar: "tqdm[Any]"
+) -> Iterator[Block]:
+    read = kept = 0
+    for block in workers.map(partial(_clean_block, language), blocks):
+        usable = list(filter(all, block))
+        read, kept = read + len(block), kept + len(usable)
+        bar.update(len(block))
+        yield usable
+    if not kept:
         raise DataError("No row has any text once its markup is removed.")
-    if len(cleaned) < len(pairs):
-        _log.warning("Skipped %d rows that hold nothing but markup.", len(pairs) - len(cleaned))
-    return cleaned
+    if kept < read:
+        warnings.append(f"Skipped {read - kept} rows that hold nothing but markup.")
+        _log.warning("%s", warnings[-1])
+
+
+def _clean_block(language: Language, block: Block) -> Block:
+    pairs = map(decoded, block)
+    return [(clean(text, language).encode(), clean(target, language).encode()) for text, target in pairs]

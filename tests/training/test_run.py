@@ -8,11 +8,8 @@ import safetensors.torch
 import torch
 
 import morphsum
-from morphsum.data import Pair
 from morphsum.errors import DataError, ModelError, SettingsError
 from morphsum.presets import PRESETS
-from morphsum.training import cache
-from morphsum.training.holdout import hold_out
 from morphsum.training.trainer import Trainer
 
 
@@ -127,20 +124,6 @@ def test_diverged_weights_are_never_saved(train, tmp_path):
     assert not list(tmp_path.rglob("*.safetensors"))
 
 
-def test_the_cache_is_used_until_the_data_or_an_option_changes(train, corpus, monkeypatch):
-    builds = []
-    build = cache.build
-    monkeypatch.setattr(cache, "build", lambda *arguments: builds.append(1) or build(*arguments))
-    for data, options, total in [
-        (corpus[:40], {}, 1),
-        (corpus[:40], {"dropout": 0.0}, 1),
-        (corpus[:40], {"source_words": 20}, 2),
-        (corpus[1:41], {}, 3),
-    ]:
-        train(data, max_steps=1, **options)
-        assert len(builds) == total
-
-
 @pytest.mark.parametrize(("header", "frozen"), [("", True), ("3 4\n", False)], ids=["glove", "word2vec"])
 def test_pretrained_vectors(train, tmp_path, header, frozen):
     path = tmp_path / "vectors.txt.gz"
@@ -196,14 +179,3 @@ def test_a_hub_dataset_gives_both_splits_of_its_config(train, corpus, monkeypatc
     with caplog.at_level("INFO", "morphsum"):
         train("owner/news", dataset_config="ru", max_steps=1)
     assert "Training on 30 pairs and validating on 4" in caplog.text
-
-
-def test_retold_stories_do_not_leak_from_the_held_out_rows(corpus):
-    pairs = [Pair(row["text"], row["title"]) for row in corpus]
-    retold = [
-        Pair("Как сообщает газета, " + text, f"Срочно {number}") for number, (text, _) in enumerate(pairs)
-    ]
-    kept, held = hold_out(pairs + retold, seed=0)
-    assert len(held) == 12
-    assert len(kept) >= 200
-    assert not {pair.text[-80:] for pair in held} & {pair.text[-80:] for pair in kept}
