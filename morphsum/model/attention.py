@@ -2,9 +2,12 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from morphsum.model.layers import dot
+from morphsum.model.layers import Linear, dot
 from morphsum.settings import ModelSettings
+
+_CACHED_VALUES = 400_000
 
 
 class Attention(nn.Module):
@@ -12,12 +15,16 @@ class Attention(nn.Module):
         super().__init__()
         size = settings.decoder_size
         additive = settings.attention == "additive"
-        self.keys = nn.Linear(memory_width, size) if additive else nn.Identity()
-        self.query = nn.Linear(size, size if additive else memory_width, bias=not additive)
-        self.energy = nn.Linear(size, 1, bias=False) if additive else None
+        self.keys = Linear(memory_width, size) if additive else None
+        self.query = Linear(size, size if additive else memory_width, bias=not additive)
+        self.energy = Linear(size, 1, bias=False) if additive else None
         # It starts at zero, so that switching coverage on changes no probability.
         covers = settings.coverage_from is not None
         self.coverage = nn.Parameter(torch.zeros(size if additive else 1)) if covers else None
+
+    def prepare(self, states: Tensor) -> Tensor:
+        """The keys of the encoder's states."""
+        return states if self.keys is None else 2 * self.keys(states)
 
     def forward(self, hidden: Tensor, keys: Tensor, coverage: Tensor | None) -> Tensor:
         """[B, K, T, H], [B, S, H] and [B, K, 1, S] give the scores, [B, K, T, S]."""
@@ -26,8 +33,19 @@ class Attention(nn.Module):
         if self.energy is None:
             scores = dot(query, keys)
             return scores if coverage is None or weight is None else scores + weight * coverage
-        summed = query[..., None, :] + keys[:, None, None]  # [B, K, T, S, H]
-        if coverage is not None and weight is not None:
-            summed = summed.addcmul_(coverage[..., None].to(summed.dtype), weight.to(summed.dtype))
-        energies: Tensor = self.energy(summed.tanh_())
-        return energies.squeeze(-1).float()
+        if torch.is_grad_enabled() or not keys.is_cpu:
+            return self._additive(query, keys, coverage, self.energy.weight)
+        # A few articles at a time, so that the sums stay in the processor's cache.
+        rows = max(_CACHED_VALUES * torch.get_num_threads() // (query[0].numel() * keys.shape[1]), 1)
+        scores = query.new_empty((*query.shape[:3], keys.shape[1]), dtype=torch.float32)
+        for part in (slice(start, start + rows) for start in range(0, len(keys), rows)):
+            covered = None if coverage is None else coverage[part]
+            scores[part] = self._additive(query[part], keys[part], covered, self.energy.weight)
+        return scores
+
+    def _additive(self, query: Tensor, keys: Tensor, coverage: Tensor | None, energy: Tensor) -> Tensor:
+        """tanh(x) is 2 sigmoid(2x) - 1, which a CPU computes several times as fast. The keys come doubled."""
+        summed = 2 * query[..., None, :] + keys[:, None, None]  # [B, K, T, S, H]
+        if coverage is not None and self.coverage is not None:
+            summed = summed.addcmul_(coverage[..., None].to(summed.dtype), 2 * self.coverage.to(summed.dtype))
+        return functional.linear(summed.sigmoid_(), 2 * energy, -energy.sum(1)).squeeze(-1).float()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from morphsum.model.attention import Attention
-from morphsum.model.layers import Dropout, mix, rnn
+from morphsum.model.layers import Dropout, Linear, mix, recur, rnn
 from morphsum.settings import ModelSettings
 
 #: The signs that the selective read gives of each source position; see `Decoder._trail`.
@@ -27,7 +27,7 @@ class Memory(NamedTuple):
 class State(NamedTuple):
     """What the decoder carries from step to step."""
 
-    cells: Tensor  # [B, K, layers, 2 for an LSTM or 1 for a GRU, H]
+    cells: Tensor  # [B, K, 2 for each layer of an LSTM or 1 of a GRU, H]
     context: Tensor  # [B, K, 1, H]
     coverage: Tensor  # [B, K, 1, S], the sum of the attention so far
     last: Tensor  # [B, K, 1, S], where the last token stands in the source
@@ -53,14 +53,14 @@ class Decoder(nn.Module):
         size = settings.decoder_size
         self.input_feeding = settings.input_feeding
         self.dropout = Dropout(settings.dropout)
-        self.read = nn.Linear(memory_width, size // 2) if settings.selective_read else None
-        self.trail = nn.Linear(size, _TRAIL_SIGNS) if settings.selective_read else None
+        self.read = Linear(memory_width, size // 2) if settings.selective_read else None
+        self.trail = Linear(size, _TRAIL_SIGNS) if settings.selective_read else None
         inputs += size // 2 * settings.selective_read + memory_width * settings.input_feeding
         self.layers = nn.ModuleList(
             rnn(settings, size if depth else inputs, size) for depth in range(settings.decoder_layers)
         )
-        self.cell_shape = (settings.decoder_layers, 2 if settings.cell == "lstm" else 1, size)
-        self.bridge = nn.Linear(memory_width, torch.Size(self.cell_shape).numel())
+        self.cell_shape = (settings.decoder_layers * (2 if settings.cell == "lstm" else 1), size)
+        self.bridge = Linear(memory_width, torch.Size(self.cell_shape).numel())
         self.attention = Attention(memory_width, settings)
 
     def start(self, memory: Memory) -> State:
@@ -124,10 +124,10 @@ class Decoder(nn.Module):
 
     def _recur(self, inputs: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
         hidden, after = inputs.flatten(0, 1), []
-        for depth, (layer, before) in enumerate(zip(self.layers, cells.flatten(0, 1).unbind(1), strict=True)):
-            parts = tuple(part[None].to(hidden.dtype).contiguous() for part in before.unbind(1))
-            hidden, final = layer(self.dropout(hidden) if depth else hidden, parts if parts[1:] else parts[0])
-            after.append(torch.cat(final) if parts[1:] else final)  # [parts, B * K, H]
-        return hidden.unflatten(0, inputs.shape[:2]), torch.stack(after).permute(2, 0, 1, 3).reshape(
-            cells.shape
-        )
+        before = cells.flatten(0, 1).to(hidden.dtype).unbind(1)
+        count = len(before) // len(self.layers)
+        for depth, layer in enumerate(self.layers):
+            parts = before[depth * count : (depth + 1) * count]
+            hidden, final = recur(layer, self.dropout(hidden) if depth else hidden, parts)
+            after += final
+        return hidden.unflatten(0, inputs.shape[:2]), torch.stack(after, 1).view(cells.shape)

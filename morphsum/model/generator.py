@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from morphsum.ids.arrays import UNKNOWN
-from morphsum.model.layers import NEVER
+from morphsum.model.layers import NEVER, Linear, linear
+from morphsum.model.softmax import log_probability
 from morphsum.settings import ModelSettings
 
 
@@ -14,13 +15,18 @@ class Generator(nn.Module):
         super().__init__()
         self.outputs = outputs
         self.tied = settings.tie_output
-        self.projection = nn.Linear(inputs, settings.embedding_size if self.tied else outputs)
+        self.projection = Linear(inputs, settings.embedding_size if self.tied else outputs)
         self.bias = nn.Parameter(torch.zeros(outputs)) if self.tied else None
-        self.gate = nn.Linear(inputs, 1) if settings.copy else None
+        self.gate = Linear(inputs, 1) if settings.copy else None
 
     def logits(self, output: Tensor, embeddings: Tensor) -> Tensor:
-        projected: Tensor = self.projection(output)
-        return functional.linear(projected, embeddings[: self.outputs], self.bias) if self.tied else projected
+        return linear(*self._layer(output, embeddings))
+
+    def _layer(self, output: Tensor, embeddings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The inputs, the weights and the bias of the output layer."""
+        if self.bias is None:
+            return output, self.projection.weight, self.projection.bias
+        return self.projection(output), embeddings[: self.outputs], self.bias
 
     def likelihood(
         self, output: Tensor, embeddings: Tensor, gold: Tensor, log_attention: Tensor, holds: Tensor
@@ -30,8 +36,9 @@ class Generator(nn.Module):
         It is gathered in log space: the extended distribution is never built.
         """
         rare = gold >= self.outputs
-        vocabulary = self.logits(output, embeddings).log_softmax(-1, dtype=torch.float32)
-        generated = vocabulary.gather(-1, gold.masked_fill(rare, UNKNOWN)[..., None]).squeeze(-1)
+        inputs, weight, bias = self._layer(output, embeddings)
+        known = gold.masked_fill(rare, UNKNOWN).flatten()
+        generated = log_probability(inputs.flatten(0, 1), weight, bias, known).view_as(gold)
         if self.gate is None:
             return generated
         gate = self.gate(output).float().squeeze(-1)  # (7)
@@ -53,7 +60,9 @@ class Generator(nn.Module):
         gate = self.gate(output).float()
         torch.mul(generated, gate.sigmoid().to(generated.dtype), out=extended[..., : self.outputs])
         copied = (log_attention.exp() * (-gate).sigmoid()).to(generated.dtype)
-        return extended.scatter_add_(-1, slots[:, None].expand_as(copied), copied)
+        # On the CPU, `scatter_add_` would take the whole of a 16-bit tensor to fp32 and back.
+        starts = torch.arange(0, extended.numel(), extended.shape[2], device=slots.device)
+        return extended.put_(starts.view(len(slots), -1, 1) + slots[:, None], copied, accumulate=True)
 
     def slots(self, tokens: Tensor, source: Tensor) -> Tensor:
         """For `tokens`, [B, N]: a token's own id if it can be generated, else V plus its first position in

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from morphsum.model.decoder import Memory
-from morphsum.model.layers import NEVER, Dropout, mix
+from morphsum.model.layers import NEVER, Dropout, Linear, mix
 from morphsum.settings import ModelSettings
 
 _POINTER_GAIN = 4.0
@@ -32,12 +32,12 @@ class FactorHeads(nn.Module):
         size = settings.decoder_size
         if self.conditioned:
             self.hidden = nn.Sequential(
-                nn.Linear(inputs + settings.embedding_size + memory_width, size),
+                Linear(inputs + settings.embedding_size + memory_width, size),
                 nn.ReLU(),
                 Dropout(settings.dropout),
             )
-            self.trust = nn.Linear(size, len(sizes))
-        self.logits = nn.Linear(size if self.conditioned else inputs, sum(sizes))
+            self.trust = Linear(size, len(sizes))
+        self.logits = Linear(size if self.conditioned else inputs, sum(sizes))
         self.starts: Tensor
         self.register_buffer("starts", torch.tensor([0, *accumulate(sizes)][:-1]), persistent=False)
 

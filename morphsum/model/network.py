@@ -13,7 +13,7 @@ from morphsum.model.embeddings import Embeddings
 from morphsum.model.encoder import Encoder
 from morphsum.model.generator import Generator
 from morphsum.model.heads import FactorHeads, where_copied
-from morphsum.model.layers import NEVER, Dropout, dot
+from morphsum.model.layers import NEVER, Dropout, Linear, dot
 from morphsum.settings import ModelSettings
 
 
@@ -34,10 +34,10 @@ class PointerGenerator(nn.Module):
         self.embeddings = Embeddings(sizes, settings)
         self.encoder = Encoder(self.embeddings.width, sizes, settings)
         width = self.encoder.width
-        self.selector = nn.Linear(width, 1) if settings.selection else None
+        self.selector = Linear(width, 1) if settings.selection else None
         self.decoder = Decoder(self.embeddings.width, width, settings)
-        self.output = nn.Sequential(nn.Linear(size + width, size), nn.Tanh(), Dropout(settings.dropout))
-        self.pointer = nn.Linear(size, width) if settings.own_pointer else None
+        self.output = nn.Sequential(Linear(size + width, size), nn.Tanh(), Dropout(settings.dropout))
+        self.pointer = Linear(size, width) if settings.own_pointer else None
         self.generator = Generator(sizes.outputs, size, settings)
         self.heads = FactorHeads(sizes.factors, size, width, settings)
 
@@ -58,7 +58,7 @@ class PointerGenerator(nn.Module):
             0.0 if self.selector is None else functional.logsigmoid(self.selector(states)[..., 0].float())
         )
         bias = torch.where(real, selected, NEVER)
-        return Memory(states, self.decoder.attention.keys(states), bias, pieces[..., 0], pieces[..., 1:])
+        return Memory(states, self.decoder.attention.prepare(states), bias, pieces[..., 0], pieces[..., 1:])
 
     def decode(
         self, previous: Tensor, memory: Memory, state: State, covering: bool
