@@ -36,7 +36,6 @@ class Headliner:
         self.model, self.hardware = model, hardware
         self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 256)
         self.searcher, self.inflections = Searcher(model, hardware), Inflections(model.preprocessor)
-        self.network = self.searcher.network
         self.requests = Requests(model, self.inflections)
         self._language = model.preprocessor.language
         self._faithfulness = Faithfulness(self._language, self.inflections, model.vocabulary.writes_capitals)

@@ -1,6 +1,5 @@
 """Turns a batch of requests into tensors, searches, and writes the hypotheses out."""
 
-import copy
 import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -37,9 +36,7 @@ class Result(NamedTuple):
 class Searcher:
     def __init__(self, model: Model, hardware: Hardware) -> None:
         self._model, self._hardware = model, hardware
-        # Casting once is far cheaper than letting autocast do it at every step.
-        dtype = torch.bfloat16 if hardware.bf16 else torch.float32
-        self.network = copy.deepcopy(model.network).to(hardware.device, dtype).eval()
+        self.network = model.network.frozen(hardware)
         self._lexicon = LexiconMaker(model, hardware.device)
 
     def __call__(
@@ -52,8 +49,7 @@ class Searcher:
         source = source_batch(sequences, np.arange(len(requests)), self._hardware.device)
         lexicon = self._lexicon(requests, sequences, unknown, settings)
         runs, prefix = self._runs(requests, source, unknown), self._prefix(requests, source, lexicon)
-        with self._hardware.autocast():
-            found = beam_search(self.network, source, lexicon, settings, wanted, runs, prefix)
+        found = beam_search(self.network, source, lexicon, settings, wanted, runs, prefix)
         unknown_tokens = list(unknown)
         return [self._results(*pair, unknown_tokens) for pair in zip(requests, found, strict=True)]
 
@@ -63,9 +59,8 @@ class Searcher:
         vocabulary, device = self._model.vocabulary, self._hardware.device
         sequences = vocabulary.sequences([request.article], Numbering(first=vocabulary.sizes.tokens))
         target = _padded([result.hypothesis.pieces[:, :-1] for result in results])
-        with self._hardware.autocast():
-            memory = self.network.encode(source_batch(sequences, [0] * len(results), device))
-            _, steps = self.network.force(memory, to_tensor(target, device), self.network.covers)
+        memory = self.network.encode(source_batch(sequences, [0] * len(results), device))
+        _, steps = self.network.force(memory, to_tensor(target, device), self.network.covers)
         return steps.log_attention[:, 0, :, : len(request.article)].exp().cpu().numpy()
 
     def _runs(self, requests: Sequence[Request], source: Source, unknown: Numbering) -> Runs | None:

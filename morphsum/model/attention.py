@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from morphsum.model.layers import Linear, dot
+from morphsum.model.layers import dot
+from morphsum.model.linear import Linear
 from morphsum.settings import ModelSettings
 
 _CACHED_VALUES = 400_000
@@ -24,7 +25,7 @@ class Attention(nn.Module):
 
     def prepare(self, states: Tensor) -> Tensor:
         """The keys of the encoder's states."""
-        return states if self.keys is None else 2 * self.keys(states)
+        return states if self.keys is None else 2 * self.keys.forward(states)
 
     def forward(self, hidden: Tensor, keys: Tensor, coverage: Tensor | None) -> Tensor:
         """[B, K, T, H], [B, S, H] and [B, K, 1, S] give the scores, [B, K, T, S]."""

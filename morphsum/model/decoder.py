@@ -7,7 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from morphsum.model.attention import Attention
-from morphsum.model.layers import Dropout, Linear, mix, recur, rnn
+from morphsum.model.layers import Dropout, mix, recur, rnn
+from morphsum.model.linear import Linear
 from morphsum.settings import ModelSettings
 
 #: The signs that the selective read gives of each source position; see `Decoder._trail`.
@@ -94,13 +95,11 @@ class Decoder(nn.Module):
     def _trail(held: Tensor, state: State) -> tuple[Tensor, State]:
         """[B, K, T, signs, S]: whether a position is 1, 2 or 3 after the last token, next after the last two,
         or holds a token that has been written."""
-        before = torch.cat([state.last, held[:, :, :-1]], 2)
-        used = (state.used + held.cumsum(2)).clamp(max=1)
-
-        def shift(marks: Tensor, by: int) -> Tensor:
-            return functional.pad(marks, (by, 0))[..., :-by]
-
-        signs = [shift(held, 1), shift(held, 2), shift(held, 3), shift(held * shift(before, 1), 1), used]
+        before = torch.cat([state.last, held[:, :, :-1]], 2) if held.shape[2] > 1 else state.last
+        used = (state.used + held.cumsum(2)).clamp_(max=1)
+        shifted, length = functional.pad(held, (3, 0)), held.shape[3]
+        one, two, three = (shifted.narrow(3, 3 - by, length) for by in (1, 2, 3))
+        signs = [one, two, three, one * functional.pad(before, (2, -2)), used]
         return torch.stack(signs, 3), state._replace(last=held[:, :, -1:], used=used[:, :, -1:])
 
     def _advance(
@@ -123,7 +122,8 @@ class Decoder(nn.Module):
         return Steps(hidden, context, log_attention, overlap), state
 
     def _recur(self, inputs: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
-        hidden, after = inputs.flatten(0, 1), []
+        hidden = inputs.flatten(0, 1)
+        after: list[Tensor] = []
         before = cells.flatten(0, 1).to(hidden.dtype).unbind(1)
         count = len(before) // len(self.layers)
         for depth, layer in enumerate(self.layers):

@@ -27,9 +27,9 @@ class ColumnEmbeddings(nn.Module):
         self.tables = nn.ModuleList(map(_table, sizes, widths))
         self.width = sum(widths)
 
-    def forward(self, ids: Tensor) -> Tensor:
-        columns = [table(ids[..., column]) for column, table in enumerate(self.tables)]
-        return torch.cat(columns, -1) if columns else ids.float()  # [..., width]
+    def forward(self, columns: Sequence[Tensor]) -> list[Tensor]:
+        """The vectors of each column of ids."""
+        return [table.forward(ids) for table, ids in zip(self.tables, columns, strict=True)]
 
 
 class Embeddings(nn.Module):
@@ -39,6 +39,11 @@ class Embeddings(nn.Module):
         self.factors = ColumnEmbeddings(sizes.factors, settings.factor_size)
         self.token_dropout = settings.token_dropout
         self.width = settings.embedding_size + self.factors.width
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """[..., token + factors] gives [..., width]."""
+        tokens, *factors = ids.unbind(-1)
+        return torch.cat([self.tokens(tokens), *self.factors(factors)], -1)
 
     def tokens(self, ids: Tensor) -> Tensor:
         unknown = ids >= self.table.num_embeddings

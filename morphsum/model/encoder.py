@@ -23,7 +23,7 @@ class Encoder(nn.Module):
 
     def forward(self, embedded: Tensor, categorical: Tensor, dense: Tensor, real: Tensor) -> Tensor:
         """The states, [B, S, width]. `real`, [B, S], is false on padding."""
-        features = torch.cat([self.features(categorical), dense], -1).to(embedded.dtype)
+        features = torch.cat([*self.features(categorical.unbind(-1)), dense], -1).to(embedded.dtype)
         states = torch.cat([embedded, features], -1) if self.features_at_input else embedded
         # Packed sequences take the CPU's LSTM off its fast path. Reversing each row within its own length
         # leaves the padding at the end in both directions, where it changes nothing.

@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from morphsum.ids.arrays import UNKNOWN
-from morphsum.model.layers import NEVER, Linear, linear
+from morphsum.model.layers import NEVER
+from morphsum.model.linear import Linear, linear
 from morphsum.model.softmax import log_probability
 from morphsum.settings import ModelSettings
 
@@ -18,15 +19,16 @@ class Generator(nn.Module):
         self.projection = Linear(inputs, settings.embedding_size if self.tied else outputs)
         self.bias = nn.Parameter(torch.zeros(outputs)) if self.tied else None
         self.gate = Linear(inputs, 1) if settings.copy else None
+        #: The embeddings of the outputs, in a network that only generates.
+        self.packed: Tensor | None = None
 
     def logits(self, output: Tensor, embeddings: Tensor) -> Tensor:
-        return linear(*self._layer(output, embeddings))
-
-    def _layer(self, output: Tensor, embeddings: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The inputs, the weights and the bias of the output layer."""
-        if self.bias is None:
-            return output, self.projection.weight, self.projection.bias
-        return self.projection(output), embeddings[: self.outputs], self.bias
+        projected: Tensor = self.projection(output)
+        if not self.tied:
+            return projected
+        return linear(
+            projected, embeddings[: self.outputs] if self.packed is None else self.packed, self.bias
+        )
 
     def likelihood(
         self, output: Tensor, embeddings: Tensor, gold: Tensor, log_attention: Tensor, holds: Tensor
@@ -36,7 +38,9 @@ class Generator(nn.Module):
         It is gathered in log space: the extended distribution is never built.
         """
         rare = gold >= self.outputs
-        inputs, weight, bias = self._layer(output, embeddings)
+        inputs, weight, bias = output, self.projection.weight, self.projection.bias
+        if self.bias is not None:
+            inputs, weight, bias = self.projection(output), embeddings[: self.outputs], self.bias
         known = gold.masked_fill(rare, UNKNOWN).flatten()
         generated = log_probability(inputs.flatten(0, 1), weight, bias, known).view_as(gold)
         if self.gate is None:
@@ -52,14 +56,14 @@ class Generator(nn.Module):
     ) -> Tensor:
         """The extended distribution (8), [B, K, V + S]. Source position s adds to entry `slots[b, s]`."""
         generated = self.logits(output, embeddings).softmax(-1)
-        extended = generated.new_empty((*generated.shape[:2], self.outputs + slots.shape[1]))
-        extended[..., self.outputs :] = 0
         if self.gate is None:
-            extended[..., : self.outputs] = generated
-            return extended
+            return functional.pad(generated, (0, slots.shape[1]))
         gate = self.gate(output).float()
-        torch.mul(generated, gate.sigmoid().to(generated.dtype), out=extended[..., : self.outputs])
-        copied = (log_attention.exp() * (-gate).sigmoid()).to(generated.dtype)
+        extended = generated.new_empty((*generated.shape[:2], self.outputs + slots.shape[1]))
+        known, beyond = extended.split([self.outputs, slots.shape[1]], -1)
+        torch.mul(generated, gate.sigmoid().to(generated.dtype), out=known)
+        beyond.zero_()
+        copied = (log_attention + functional.logsigmoid(-gate)).exp_().to(generated.dtype)
         # On the CPU, `scatter_add_` would take the whole of a 16-bit tensor to fp32 and back.
         starts = torch.arange(0, extended.numel(), extended.shape[2], device=slots.device)
         return extended.put_(starts.view(len(slots), -1, 1) + slots[:, None], copied, accumulate=True)

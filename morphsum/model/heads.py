@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from morphsum.model.decoder import Memory
-from morphsum.model.layers import NEVER, Dropout, Linear, mix
+from morphsum.model.layers import NEVER, Dropout, mix
+from morphsum.model.linear import Linear
 from morphsum.settings import ModelSettings
 
 _POINTER_GAIN = 4.0

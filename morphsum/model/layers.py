@@ -5,29 +5,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from morphsum.settings import ModelSettings
 
 #: The logarithm of zero. It is finite, so that no sum or gradient of it is ever NaN.
 NEVER = -1e9
-#: Up to this many rows, setting a oneDNN call up costs more than its faster kernel saves.
-FEW_ROWS = 32
-
-
-def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """With no gradient to take, on the CPU, it calls oneDNN directly. PyTorch would add the bias in a pass of
-    its own, and give fp32 to MKL, which is half as fast on AMD processors."""
-    direct = inputs.is_cpu and not torch.is_grad_enabled() and inputs.dtype == weight.dtype
-    if direct and inputs.numel() > FEW_ROWS * inputs.shape[-1] and torch.backends.mkldnn.is_available():
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
-        return result
-    return functional.linear(inputs, weight, bias)
-
-
-class Linear(nn.Linear):
-    def forward(self, inputs: Tensor) -> Tensor:
-        return linear(inputs, self.weight, self.bias)
+#: Up to this many rows, one step of a cell is quicker than setting up the kernel for sequences.
+_FEW_ROWS = 64
 
 
 def rnn(settings: ModelSettings, inputs: int, size: int) -> nn.RNNBase:
@@ -36,7 +20,7 @@ def rnn(settings: ModelSettings, inputs: int, size: int) -> nn.RNNBase:
 
 def recur(layer: Any, inputs: Tensor, state: Sequence[Tensor]) -> tuple[Tensor, Sequence[Tensor]]:
     """The outputs of an `rnn` for [N, T, inputs], and its state afterwards: one or two parts of [N, H]."""
-    if inputs.shape[1] == 1 and (len(inputs) <= 2 * FEW_ROWS or not inputs.is_cpu):
+    if inputs.shape[1] == 1 and (len(inputs) <= _FEW_ROWS or not inputs.is_cpu):
         weights = layer.weight_ih_l0, layer.weight_hh_l0, layer.bias_ih_l0, layer.bias_hh_l0
         if len(state) == 2:
             state = torch.lstm_cell(inputs[:, 0], list(state), *weights)

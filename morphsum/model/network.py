@@ -1,6 +1,7 @@
 """The pointer-generator: embeddings, encoder, decoder and heads, joined."""
 
-from typing import NamedTuple
+import copy
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +13,10 @@ from morphsum.model.decoder import Decoder, Memory, State, Steps
 from morphsum.model.embeddings import Embeddings
 from morphsum.model.encoder import Encoder
 from morphsum.model.generator import Generator
+from morphsum.model.hardware import Hardware
 from morphsum.model.heads import FactorHeads, where_copied
-from morphsum.model.layers import NEVER, Dropout, Linear, dot
+from morphsum.model.layers import NEVER, Dropout, dot
+from morphsum.model.linear import Linear, pack
 from morphsum.settings import ModelSettings
 
 
@@ -46,14 +49,21 @@ class PointerGenerator(nn.Module):
         """Whether it has coverage. Until training switches that on, it has no effect on the attention."""
         return self.settings.coverage_from is not None
 
-    def embed(self, ids: Tensor) -> Tensor:
-        """[..., token + factors] gives [..., width]."""
-        return torch.cat([self.embeddings.tokens(ids[..., 0]), self.embeddings.factors(ids[..., 1:])], -1)
+    def frozen(self, hardware: Hardware) -> Self:
+        """A copy that only generates. Its weights are cast and laid out once, and not at every step."""
+        network = copy.deepcopy(self).requires_grad_(False).eval()
+        network.to(hardware.device, torch.bfloat16 if hardware.bf16 else torch.float32)
+        for layer in network.modules():
+            if isinstance(layer, Linear):
+                layer.packed = pack(layer.weight), layer.bias
+        if self.generator.tied:
+            network.generator.packed = pack(network.embeddings.table.weight[: self.sizes.outputs])
+        return network
 
     def encode(self, source: Source) -> Memory:
         pieces, features = source.ids.tensor_split([1 + len(self.sizes.factors)], -1)
         real = pieces[..., 0] != PAD
-        states = self.encoder(self.embed(pieces), features, source.dense, real)
+        states = self.encoder(self.embeddings(pieces), features, source.dense, real)
         selected = (
             0.0 if self.selector is None else functional.logsigmoid(self.selector(states)[..., 0].float())
         )
@@ -64,10 +74,10 @@ class PointerGenerator(nn.Module):
         self, previous: Tensor, memory: Memory, state: State, covering: bool
     ) -> tuple[Tensor, Steps, State]:
         """Read `previous`, [B, K, T, token + factors], and give what the heads read, [B, K, T, H]."""
-        steps, state = self.decoder(previous[..., 0], self.embed(previous), memory, state, covering)
+        steps, state = self.decoder(previous[..., 0], self.embeddings(previous), memory, state, covering)
         output = self.output(torch.cat([steps.hidden.to(steps.context.dtype), steps.context], -1))
         if self.pointer is not None:
-            scores = dot(self.pointer(output), memory.states) + steps.log_attention / 2
+            scores = dot(self.pointer(output), memory.states).add_(steps.log_attention, alpha=0.5)
             steps = steps._replace(log_attention=scores.log_softmax(-1))
         return output, steps, state
 

@@ -5,12 +5,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from morphsum.model.layers import linear
+from morphsum.model.linear import linear
 
 
 def log_probability(inputs: Tensor, weight: Tensor, bias: Tensor, gold: Tensor) -> Tensor:
     """The log-softmax of a linear layer at `gold`, [N], in fp32 and no lower than about -87."""
-    result: Tensor = _LogProbability.apply(inputs, weight, bias, gold)
+    result: Tensor = _LogProbability.apply(inputs, weight, bias, gold)  # type: ignore[no-untyped-call]
     return result
 
 
@@ -33,4 +33,4 @@ class _LogProbability(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, weight, errors = context.saved_tensors
         scale = -gradient[:, None].to(inputs.dtype)
-        return scale * (errors @ weight), errors.T @ (scale * inputs), (scale.T @ errors)[0], None
+        return scale * linear(errors, weight.T), errors.T @ (scale * inputs), (scale.T @ errors)[0], None

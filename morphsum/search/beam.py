@@ -258,6 +258,9 @@ class _Search:
 
 def _pick(parts: Sequence[Tensor], hypotheses: Tensor) -> list[Tensor]:
     """Of each [B, K, ...], the entries of `hypotheses`, [B, K']."""
+    if len(hypotheses) == 1:
+        only = hypotheses[0]
+        return [part.index_select(1, only) for part in parts]
     width = parts[0].shape[1]
     starts = torch.arange(0, len(hypotheses) * width, width, device=hypotheses.device)
     rows = (starts[:, None] + hypotheses).flatten()

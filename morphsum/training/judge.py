@@ -22,7 +22,8 @@ class Judge:
         self._references = [pair.target for pair in held]
 
     def validate(self, weights: Mapping[str, Tensor]) -> dict[str, float]:
-        self._headliner.network.load_state_dict(weights)
+        self._model.network.load_state_dict(weights)
+        self._headliner.searcher.network = self._model.network.frozen(self._headliner.hardware)
         found = self._headliner.search(self._articles, self._model.settings.search)
         scores = rouge(map(best_text, found), self._references, self._model.preprocessor.language)
         return {name: scores[name] for name in METRICS}

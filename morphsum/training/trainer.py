@@ -43,7 +43,7 @@ class Trainer:
         self.network = network.to(hardware.device).train()
         self.batches = Batches(corpus, settings.batch_size, settings.seed)
         self.optimizer = _optimizer(network, settings, hardware.device)
-        self._weights = list(network.parameters())
+        self._weights: list[Tensor] = list(network.parameters())
         self._table = network.embeddings.table
         # Each look-up would otherwise fill and add a gradient the size of the whole table.
         self._table.sparse = (

@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 import torch
 
+from morphsum.generation import searcher
 from morphsum.generation.headliner import Headliner
 from morphsum.generation.lexicon import LexiconMaker
 from morphsum.generation.requests import Request
 from morphsum.ids.arrays import END, RESERVED, START, UNKNOWN
 from morphsum.ids.vocabulary import Numbering
 from morphsum.model.batch import source_batch
-from morphsum.search.beam import beam_search
+from morphsum.model.hardware import Hardware
+from morphsum.search.beam import _Search, beam_search
 from morphsum.search.constraints import PARADIGM
-from morphsum.search.phrase import Tier
+from morphsum.search.phrase import Tier, automaton
 from morphsum.search.proposals import top
 
 MODELS = {
@@ -125,3 +127,26 @@ def test_the_fast_top_is_topk(size, dtype):
     expected = values.topk(min(8, size))
     assert torch.equal(best[..., :size], expected.values)
     assert torch.equal(values.gather(-1, index[..., :size]), expected.values)
+
+
+def test_a_step_never_waits_for_the_device(pipe, texts, monkeypatch):
+    """A tensor on the meta device has no values, so reading one back would raise."""
+    searches, meta = [], torch.device("meta")
+    monkeypatch.setattr(
+        searcher, "beam_search", lambda *arguments: searches.append(arguments) or [iter([])] * 2
+    )
+    pipe(texts[:2], include="город", exclude="в", prefix="Вчера", faithful=False, on_error="skip")
+
+    def moved(value):
+        if isinstance(value, tuple):
+            return type(value)(*map(moved, value))
+        return value.to(meta) if isinstance(value, torch.Tensor) else value
+
+    _, source, lexicon, settings, wanted, runs, prefix = map(moved, searches[0])
+    search = _Search(pipe.model.network.frozen(Hardware(meta, False)), lexicon, settings, automaton(meta), 8)
+    with torch.inference_mode():
+        for demands in ((None, None), (runs, prefix)):
+            articles, beam = search.begin(source, wanted, *demands)
+            for time in range(3):
+                beam, _ = search.step(articles, beam, time)
+            assert (beam.scores.shape, beam.scores.device) == ((2, 8), meta)
