@@ -42,7 +42,8 @@ class Attention(nn.Module):
         for part in (slice(start, start + rows) for start in range(0, len(keys), rows)):
             covered = None if coverage is None else coverage[part]
             scores[part] = self._additive(query[part], keys[part], covered, self.energy.weight)
-        return scores
+        energies: Tensor = scores
+        return energies
 
     def _additive(self, query: Tensor, keys: Tensor, coverage: Tensor | None, energy: Tensor) -> Tensor:
         """tanh(x) is 2 sigmoid(2x) - 1, which a CPU computes several times as fast. The keys come doubled."""

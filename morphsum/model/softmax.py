@@ -20,14 +20,13 @@ class _LogProbability(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, gold: Tensor) -> Tensor:
-        with torch.autocast(inputs.device.type, enabled=False):
-            weight = weight.to(inputs.dtype)
-            errors = linear(inputs, weight, bias.to(inputs.dtype)).softmax(-1)
-            places = torch.arange(len(gold), device=gold.device), gold
-            chosen = errors[places]
-            errors[places] = chosen - 1
-            context.save_for_backward(inputs, weight, errors)
-            return chosen.float().clamp(min=torch.finfo().tiny).log()
+        weight = weight.to(inputs.dtype)
+        errors = linear(inputs, weight, bias.to(inputs.dtype)).softmax(-1, dtype=inputs.dtype)
+        places = torch.arange(len(gold), device=gold.device), gold
+        chosen = errors[places]
+        errors[places] = chosen - 1
+        context.save_for_backward(inputs, weight, errors)
+        return chosen.float().clamp(min=torch.finfo().tiny).log()
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
