@@ -18,6 +18,8 @@ from morphsum.settings import TextSettings
 
 #: It divides a block. Ids follow the order of first occurrence in these batches, so checkpoints depend on it.
 _PAIRS_AT_ONCE = 256
+#: What a process takes before it remembers any word, and for each word. Beyond the most, few words recur.
+_PROCESS_BYTES, _WORD_BYTES, _MOST_WORDS = 140 * 2**20, 1500, 400_000
 
 
 class Part(NamedTuple):
@@ -39,8 +41,19 @@ def column_names(prep: Preprocessor) -> list[str]:
 
 
 @no_garbage_collection()
-def encode_part(prep: Preprocessor, settings: TextSettings, capitals: bool, block: Block) -> Part:
-    """The ids of clean pairs. Without `capitals`, articles are read in lower case."""
+def encode_part(
+    prep: Preprocessor, settings: TextSettings, capitals: bool, memory: int, block: Block
+) -> Part:
+    """The ids of clean pairs. Without `capitals`, articles are read in lower case.
+
+    The plugins remember as many words for later blocks as fit in a process of `memory` bytes.
+    """
+    capacity, room = prep.language.capacity, min((memory - _PROCESS_BYTES) // _WORD_BYTES, _MOST_WORDS)
+    with capacity.enlarged(max(room, capacity.words)):
+        return _encoded(prep, settings, capitals, block)
+
+
+def _encoded(prep: Preprocessor, settings: TextSettings, capitals: bool, block: Block) -> Part:
     tokens = Numbering(first=0)
     values: defaultdict[str, Numbering] = defaultdict(lambda: Numbering(first=0))
     dense = {name: width for name, width in prep.columns.items() if width is not None}

@@ -137,7 +137,7 @@ class _Request:
             sample = [Pair(prep.language.lower(text), title) for text, title in sample]
 
         def parts() -> Iterator[Part]:
-            encode = partial(encode_part, prep, self.settings.text, capitals)
+            encode = partial(encode_part, prep, self.settings.text, capitals, workers.memory_each)
             for part in workers.map(encode, _blocks(pairs, kept)):
                 bar.update(len(part.corpus.source))
                 yield part

@@ -59,6 +59,11 @@ class Workers:
         for pipe in list(self._processes):
             self._stop(pipe)
 
+    @property
+    def memory_each(self) -> int:
+        """The bytes that a worker may take before one is let go."""
+        return self._memory // max(len(self._processes), 1)
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """The results in order. Each worker gets `function` once, and keeps whatever it remembers."""
         rest = iter(items)
