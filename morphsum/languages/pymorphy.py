@@ -113,9 +113,9 @@ class Dictionary:
     """Analysis and generation for one of pymorphy's languages."""
 
     def __init__(self, code: str, fold: Callable[[str], str], capacity: Capacity | None = None) -> None:
-        import pymorphy3
+        from morphsum.languages.compounds import analyzer
 
-        self._analyzer = pymorphy3.MorphAnalyzer(lang=code, result_type=None)
+        self._analyzer = analyzer(code)
         self._entries = self._analyzer.dictionary.words.similar_items
         estimator = self._analyzer.prob_estimator
         self._probabilities = estimator and estimator.p_t_given_w
