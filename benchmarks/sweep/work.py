@@ -58,7 +58,7 @@ def train(data: Path, output: Path, options: Mapping[str, Any]) -> Work:
 
 
 def inspect(data: Path) -> Work:
-    return partial(morphsum.inspect, data, "ru")
+    return partial(morphsum.inspect, data, "ru", progress=False)
 
 
 def plugins() -> Work:
