@@ -1,12 +1,13 @@
 """Polish for morphsum."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 import regex
 
 from morphsum.languages import Analysis, SnowballLanguage, numerals
+from morphsum.languages.caching import WordCache
 from morphsum_pl import context
 from morphsum_pl.dictionary import Dictionary, Reading, copied
 from morphsum_pl.tags import PERSON, fixed
@@ -49,7 +50,9 @@ class Polish(SnowballLanguage):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._candidates = lru_cache(200_000)(self._read)
+        self._candidates: WordCache[tuple[str, bool], Sequence[Reading]] = WordCache(
+            lambda key: self._read(*key), self.capacity
+        )
 
     @cached_property
     def _dictionary(self) -> Dictionary:
@@ -57,7 +60,7 @@ class Polish(SnowballLanguage):
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
         options = [
-            self._candidates(word, before in _BEFORE_A_SENTENCE and word[:1].isupper())
+            self._candidates[word, before in _BEFORE_A_SENTENCE and word[:1].isupper()]
             for before, word in zip([".", *words], words, strict=False)
         ]
         for index, (word, following) in enumerate(pairwise(words)):

@@ -1,11 +1,12 @@
 """Ukrainian for morphsum."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import regex
 
 from morphsum.languages import Analysis, SnowballLanguage, numerals
+from morphsum.languages.caching import WordCache
 from morphsum.languages.pymorphy import FIXED, PERSONAL, Reading, fixed
 from morphsum_uk import ranking
 from morphsum_uk.lexemes import Lexemes
@@ -44,7 +45,9 @@ class Ukrainian(SnowballLanguage):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._readings = lru_cache(200_000)(self._read)
+        self._readings: WordCache[tuple[str, bool], Sequence[Reading]] = WordCache(
+            lambda key: self._read(*key), self.capacity
+        )
 
     @cached_property
     def _lexemes(self) -> Lexemes:
@@ -52,7 +55,7 @@ class Ukrainian(SnowballLanguage):
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
         options = [
-            self._readings(word, before in _BEFORE_A_SENTENCE and word[:1].isupper())
+            self._readings[word, before in _BEFORE_A_SENTENCE and word[:1].isupper()]
             for before, word in zip([".", *words], words, strict=False)
         ]
         return [reading.analysis for reading in ranking.choose(options)]
