@@ -16,6 +16,8 @@ _NOVELTY = 2.0
 _BANS = 6
 #: The beam, as a multiple of the candidates wanted. The second is tried if the first finds too few.
 _WIDTHS = (1.5, 6)
+#: The beam that looks for the likeliest reading of a given text.
+_READINGS = 2
 
 
 class _Option(NamedTuple):
@@ -30,7 +32,7 @@ def rate(
     """Each text, read as the model would most likely have written it, with that reading's score."""
     given = (headliner.requests.given(text, request.article) for text in texts)
     requests = [Request(request.article, request.numbers, prefix=prefix, complete=True) for prefix in given]
-    return list(map(next, headliner.in_batches(requests, settings)))
+    return list(map(next, headliner.in_batches(requests, replace(settings, beam=_READINGS))))
 
 
 def alternatives(
@@ -44,6 +46,9 @@ def alternatives(
             wider = replace(settings, beam=min(max(settings.beam, int(width * count)), 256))
             found += _pool(headliner, request, found[0], wider, wanted=int(width * count / _WIDTHS[0]))
             options = _different(headliner, found, count)
+    # Rating changes few scores much, so only the likely choices are rated.
+    likely = _choose(options, [option.found.hypothesis.score for option in options], 2 * count + 2)
+    options = [options[index] for index in likely]
     rated = rate(headliner, request, [option.found.text for option in options], settings)
     chosen = _choose(options, [result.hypothesis.score for result in rated], count)
     return {options[index].found.text: rated[index] for index in chosen}
@@ -73,7 +78,7 @@ def _different(headliner: Headliner, results: Sequence[Result], count: int) -> l
     by_order: dict[object, _Option] = {}
     for result in results:
         words = [word for word in result.words if word.text[0].isalnum()]
-        lemmas = {word.text: headliner.inflections.lemma(word.text, word.pieces) for word in words}
+        lemmas = {word.text: headliner.inflections.lemma(word.text, word.token) for word in words}
         option = _Option(result, frozenset(lemmas[text] for text in lemmas if _is_content(headliner, text)))
         by_bag.setdefault(option.bag, option)
         by_order.setdefault(tuple(lemmas[word.text] for word in words), option)

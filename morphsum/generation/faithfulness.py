@@ -81,7 +81,7 @@ class Faithfulness:
         for index, word in enumerate(headline):
             suspect = word.source is None and (word.text[:1].isupper() or not self._cased)
             if suspect and self._is_name(language.fold(word.text)):
-                own = keys(word.text, word.pieces)
+                own = keys(word.text, word.token)
                 if all(own.isdisjoint(keys(other)) for other in article):
                     yield Fault(range(index, index + 1))
 
@@ -95,7 +95,7 @@ class Faithfulness:
                 if word.source in stated:
                     yield Fault(range(index, index + 1), range(stated[word.source], word.source + 1))
                 continue
-            own = keys(word.text, word.pieces)
+            own = keys(word.text, word.token)
             same = [at for at in stated if at == word.source or not own.isdisjoint(keys(article[at]))]
             if index not in written and same:
                 yield Fault(range(index, index + 1), range(stated[same[0]], same[0] + 1))

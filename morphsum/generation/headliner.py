@@ -148,7 +148,7 @@ class Headliner:
 
     def _faults(self, result: Result, request: Request, settings: SearchSettings) -> Iterator[Fault]:
         if settings.exclude:
-            keys = [self.inflections.keys(word.text, word.pieces) for word in result.words]
+            keys = [self.inflections.keys(word.text, word.token) for word in result.words]
             for phrase in settings.exclude:
                 yield from map(Fault, find(self.inflections.typed(phrase), keys))
         if settings.faithful:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from morphsum.encodings import Pieces
 from morphsum.encodings.lemma import LemmaEncoding
 from morphsum.preprocessing.preprocessor import Preprocessor
 
@@ -20,14 +19,14 @@ class Inflections:
         self.has_lemmas = isinstance(prep.encoding, LemmaEncoding)
         self._keys = lru_cache(50_000)(self._keys_of)
 
-    def keys(self, word: str, pieces: Pieces = ()) -> Keys:
-        """The `pieces` of a word may tell the lemma that it has in its context."""
-        return self._keys(word) | {pieces[0].text} if pieces and self.has_lemmas else self._keys(word)
+    def keys(self, word: str, token: str = "") -> Keys:
+        """The word's first `token` may tell the lemma that it has in its context."""
+        return self._keys(word) | {token} if token and self.has_lemmas else self._keys(word)
 
-    def lemma(self, word: str, pieces: Pieces) -> str:
+    def lemma(self, word: str, token: str) -> str:
         """The one key that tells most about the word."""
-        if pieces and self.has_lemmas:
-            return pieces[0].text
+        if token and self.has_lemmas:
+            return token
         return min(self._keys(word) - {self._language.fold(self._language.lower(word))} or self._keys(word))
 
     def typed(self, phrase: str) -> list[Keys]:

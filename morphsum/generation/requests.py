@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
+from operator import not_
 from typing import NamedTuple
 
 from morphsum.encodings import Pieces
@@ -105,13 +106,12 @@ class Requests:
         return tuple((piece.text, at > 0) for pieces in words for at, piece in enumerate(pieces[:kept]))
 
     def runs(self, article: Encoded, places: Iterable[range]) -> frozenset[Run]:
-        return frozenset(self.run(self._words(article)[place.start : place.stop]) for place in places)
-
-    def _words(self, article: Encoded) -> list[Pieces]:
-        return [self._prep.pieces(article, *place) for place in article.word_ranges()]
+        ranges = list(article.word_ranges())
+        return frozenset(self.run(self._prep.pieces(article, *ranges[n]) for n in place) for place in places)
 
     def _keys(self, article: Encoded) -> list[Keys]:
-        return list(map(self._inflections.keys, article.words, self._words(article)))
+        firsts = compress(article.tokens, map(not_, article.continues))
+        return list(map(self._inflections.keys, article.words, firsts))
 
     def _including(self, request: Request, phrase: str, text: str) -> Request:
         keys = self._inflections.typed(phrase)

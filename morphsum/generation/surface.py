@@ -23,6 +23,10 @@ class Written(NamedTuple):
     #: What the model chose; nothing for a bracket that it left open.
     pieces: Pieces = ()
 
+    @property
+    def token(self) -> str:
+        return self.pieces[0].text if self.pieces else ""
+
 
 def join(words: Sequence[Written]) -> str:
     return "".join(word.text if word.attached else " " + word.text for word in words).lstrip(" ")

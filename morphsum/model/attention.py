@@ -27,13 +27,15 @@ class Attention(nn.Module):
         """The keys of the encoder's states."""
         return states if self.keys is None else 2 * self.keys.forward(states)
 
-    def forward(self, hidden: Tensor, keys: Tensor, coverage: Tensor | None) -> Tensor:
-        """[B, K, T, H], [B, S, H] and [B, K, 1, S] give the scores, [B, K, T, S]."""
-        query = self.query(hidden)
-        weight = self.coverage
+    def forward(self, hidden: Tensor, keys: Tensor) -> Tensor:
+        """All of the work that coverage does not enter, for [B, K, T, H] and [B, S, H]. `scores` does the rest."""
+        query: Tensor = self.query(hidden)
+        return dot(query, keys) if self.energy is None else query
+
+    def scores(self, query: Tensor, keys: Tensor, coverage: Tensor | None) -> Tensor:
+        """[B, K, T, S]. With `coverage`, [B, K, 1, S], T is 1."""
         if self.energy is None:
-            scores = dot(query, keys)
-            return scores if coverage is None or weight is None else scores + weight * coverage
+            return query if coverage is None or self.coverage is None else query + self.coverage * coverage
         if torch.is_grad_enabled() or not keys.is_cpu:
             return self._additive(query, keys, coverage, self.energy.weight)
         # A few articles at a time, so that the sums stay in the processor's cache.

@@ -82,7 +82,7 @@ class Decoder(nn.Module):
             embedded = torch.cat([embedded.to(read.dtype), read], -1)
             trail, state = self._trail(held, state)
         embedded = self.dropout(embedded)
-        if not (self.input_feeding or covering):
+        if not self.input_feeding or tokens.shape[2] == 1:
             return self._advance(embedded, trail, memory, state, covering)
         steps = []
         for time, inputs in enumerate(embedded.split(1, 2)):
@@ -108,18 +108,30 @@ class Decoder(nn.Module):
         if self.input_feeding:
             inputs = torch.cat([inputs.to(state.context.dtype), state.context], -1)
         hidden, cells = self._recur(inputs, state.cells)  # (3)
-        scores = self.attention(hidden, memory.keys, state.coverage if covering else None)
+        lean = memory.bias[:, None, None]
         if self.trail is not None and trail is not None:
-            scores = scores + (self.trail(hidden).float()[..., None] * trail).sum(3)
-        log_attention = (scores + memory.bias[:, None, None]).log_softmax(-1)
-        attention = log_attention.exp()
-        context = mix(attention, memory.states)  # (4)
-        state = state._replace(cells=cells, context=context[:, :, -1:])
-        overlap = torch.zeros_like(attention[..., 0])
+            lean = lean + (self.trail(hidden).float()[..., None] * trail).sum(3)
+        query = self.attention(hidden, memory.keys)
         if covering:
-            overlap = coverage_loss(attention, state.coverage)
-            state = state._replace(coverage=state.coverage + attention)  # (9)
-        return Steps(hidden, context, log_attention, overlap), state
+            log_attention, overlap, coverage = self._cover(query, lean, memory, state.coverage)
+        else:
+            log_attention = (self.attention.scores(query, memory.keys, None) + lean).log_softmax(-1)
+            overlap, coverage = lean.new_zeros(hidden.shape[:3]), state.coverage
+        context = mix(log_attention.exp(), memory.states)  # (4)
+        after = State(cells, context[:, :, -1:], coverage, state.last, state.used)
+        return Steps(hidden, context, log_attention, overlap), after
+
+    def _cover(
+        self, query: Tensor, lean: Tensor, memory: Memory, coverage: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Each step's log-attention and coverage loss, and the coverage afterwards. Only this takes turns."""
+        attended, before = [], []
+        for step, bias in zip(query.split(1, 2), lean.expand(*query.shape[:3], -1).split(1, 2), strict=True):
+            attended.append((self.attention.scores(step, memory.keys, coverage) + bias).log_softmax(-1))
+            before.append(coverage)
+            coverage = coverage + attended[-1].exp()  # (9)
+        log_attention = torch.cat(attended, 2)
+        return log_attention, coverage_loss(log_attention.exp(), torch.cat(before, 2)), coverage
 
     def _recur(self, inputs: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
         hidden = inputs.flatten(0, 1)

@@ -249,7 +249,7 @@ class _Search:
             best, value = head.max(-1)
             scores = scores + best
             columns.append(value)
-        tag_scores, tags = first.topk(_TAG_CHOICES)
+        tag_scores, tags = proposals.top(first, _TAG_CHOICES)
         pieces = torch.stack([*columns, torch.where(copied, position, -1)], -1)
         pieces = torch.stack([pieces] * _TAG_CHOICES, 2)
         pieces[..., 1] = tags

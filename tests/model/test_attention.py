@@ -15,4 +15,5 @@ def test_additive_scores_are_those_of_the_paper(training, monkeypatch):
     summed = layer.query(hidden)[..., None, :] + layer.keys(states)[:, None, None]
     expected = layer.energy((summed + coverage[..., None] * layer.coverage).tanh())[..., 0]
     with torch.set_grad_enabled(training):
-        assert torch.allclose(layer(hidden, layer.prepare(states), coverage), expected, atol=1e-5)
+        keys = layer.prepare(states)
+        assert torch.allclose(layer.scores(layer(hidden, keys), keys, coverage), expected, atol=1e-5)
