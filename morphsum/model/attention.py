@@ -28,7 +28,7 @@ class Attention(nn.Module):
         return states if self.keys is None else 2 * self.keys.forward(states)
 
     def forward(self, hidden: Tensor, keys: Tensor) -> Tensor:
-        """All of the work that coverage does not enter, for [B, K, T, H] and [B, S, H]. `scores` does the rest."""
+        """For [B, K, T, H] and [B, S, H], the work that coverage does not enter. `scores` does the rest."""
         query: Tensor = self.query(hidden)
         return dot(query, keys) if self.energy is None else query
 
