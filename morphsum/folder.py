@@ -102,7 +102,7 @@ def model_files(config: Mapping[str, Any]) -> list[str]:
 
 
 def save_config(folder: Path, prep: Preprocessor, settings: Settings, **facts: Any) -> None:
-    states = {name: state for name, component in prep.components.items() if (state := component.state())}
+    states = prep.states()
     for name, state in states.items():
         replace_file(folder / f"{name}.bin", state)
     if learned := prep.language.state():

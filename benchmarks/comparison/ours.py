@@ -129,12 +129,12 @@ def from_tokens(model: Path, sources: Sequence[str], warm_up: int, precision: Pr
 
 
 def from_text(articles: Sequence[str], warm_up: int, precision: Precision) -> Cost:
-    headline = morphsum.pipeline(device="cpu", precision=precision, beam=BEAM)
+    headline = morphsum.pipeline(device="cpu", precision=precision)
     return _throughput(lambda texts: headline(texts, on_error="skip"), articles, warm_up, precision)
 
 
 def latency(articles: Sequence[str], warm_up: int, precision: Precision) -> Cost:
-    headline = morphsum.pipeline(device="cpu", precision=precision, beam=BEAM)
+    headline = morphsum.pipeline(device="cpu", precision=precision)
 
     def write(article: str) -> object:
         return headline([article], on_error="skip")

@@ -18,6 +18,7 @@ from morphsum.settings import SearchSettings
 #: An article is searched at most this many times in a row, in at most this many ways each time.
 _ROUNDS, _WAYS = 6, 2
 _TIGHTEN = 3
+_SMALLEST_BATCH, _CACHED_LOGITS = 64, 2**21
 
 
 class Reading(NamedTuple):
@@ -31,10 +32,17 @@ def best_text(results: Iterable[Result]) -> str | None:
     return next((result.text for result in results), None)
 
 
+def _batch_size(outputs: int, hardware: Hardware) -> int:
+    """On a CPU, few enough articles for a step's logits to stay in the cache."""
+    if hardware.device.type != "cpu":
+        return 512
+    return next((size for size in (256, 128) if size * outputs <= _CACHED_LOGITS), _SMALLEST_BATCH)
+
+
 class Headliner:
     def __init__(self, model: Model, hardware: Hardware, batch_size: int | None = None) -> None:
         self.model, self.hardware = model, hardware
-        self.batch_size = batch_size or (512 if hardware.device.type == "cuda" else 256)
+        self.batch_size = batch_size or _batch_size(model.vocabulary.sizes.outputs, hardware)
         self.searcher, self.inflections = Searcher(model, hardware), Inflections(model.preprocessor)
         self.requests = Requests(model, self.inflections)
         self._language = model.preprocessor.language
@@ -83,7 +91,7 @@ class Headliner:
         self, requests: Sequence[Request], settings: SearchSettings, wanted: int = 1
     ) -> list[Iterator[Result]]:
         """Each request's results, unchecked."""
-        if len(requests) > self.batch_size:
+        if len(requests) > _SMALLEST_BATCH:
             keep_freed_memory()
         order = sorted(
             range(len(requests)), key=lambda i: (len(requests[i].required), len(requests[i].article))

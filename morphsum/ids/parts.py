@@ -11,6 +11,7 @@ from morphsum.data.spooling import Block, batched, decoded
 from morphsum.ids.arrays import Array, Corpus, Sequences
 from morphsum.ids.vocabulary import Numbering, assemble, column_of, tokens_of
 from morphsum.languages import Language
+from morphsum.languages.caching import CORPUS_WORDS
 from morphsum.memory import no_garbage_collection
 from morphsum.preprocessing.encoded import Encoded
 from morphsum.preprocessing.preprocessor import Preprocessor
@@ -18,8 +19,8 @@ from morphsum.settings import TextSettings
 
 #: It divides a block. Ids follow the order of first occurrence in these batches, so checkpoints depend on it.
 _PAIRS_AT_ONCE = 256
-#: What a process takes before it remembers any word, and for each word. Beyond the most, few words recur.
-_PROCESS_BYTES, _WORD_BYTES, _MOST_WORDS = 140 * 2**20, 1500, 400_000
+#: What a process takes before it remembers any word, and for each word.
+_PROCESS_BYTES, _WORD_BYTES = 140 * 2**20, 1500
 
 
 class Part(NamedTuple):
@@ -48,7 +49,7 @@ def encode_part(
 
     The plugins remember as many words for later blocks as fit in a process of `memory` bytes.
     """
-    capacity, room = prep.language.capacity, min((memory - _PROCESS_BYTES) // _WORD_BYTES, _MOST_WORDS)
+    capacity, room = prep.language.capacity, min((memory - _PROCESS_BYTES) // _WORD_BYTES, CORPUS_WORDS)
     with capacity.enlarged(max(room, capacity.words)):
         return _encoded(prep, settings, capitals, block)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-_USUAL_WORDS, _CORPUS_WORDS = 60_000, 400_000
+_USUAL_WORDS, CORPUS_WORDS = 60_000, 400_000
 
 
 class Capacity:
@@ -16,7 +16,7 @@ class Capacity:
         self.words = self._usual = words
 
     @contextmanager
-    def enlarged(self, words: int = _CORPUS_WORDS) -> Iterator[None]:
+    def enlarged(self, words: int = CORPUS_WORDS) -> Iterator[None]:
         """Makes room for a corpus. Afterwards each cache shrinks at its next miss."""
         self.words = words
         try:

@@ -23,9 +23,9 @@ class Attention(nn.Module):
         covers = settings.coverage_from is not None
         self.coverage = nn.Parameter(torch.zeros(size if additive else 1)) if covers else None
 
-    def prepare(self, states: Tensor) -> Tensor:
-        """The keys of the encoder's states."""
-        return states if self.keys is None else 2 * self.keys.forward(states)
+    def prepare(self, states: Tensor) -> Tensor | None:
+        """The keys of the encoder's states, unless the states are their own keys."""
+        return None if self.keys is None else 2 * self.keys(states)
 
     def forward(self, hidden: Tensor, keys: Tensor) -> Tensor:
         """For [B, K, T, H] and [B, S, H], the work that coverage does not enter. `scores` does the rest."""

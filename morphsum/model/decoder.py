@@ -19,10 +19,14 @@ class Memory(NamedTuple):
     """The encoded articles. All hypotheses of an article share its row."""
 
     states: Tensor  # [B, S, H]
-    keys: Tensor  # [B, S, H]
+    own_keys: Tensor | None  # [B, S, H]
     bias: Tensor  # [B, S], added to the attention scores; NEVER on padding
     tokens: Tensor  # [B, S]
     factors: Tensor  # [B, S, F]
+
+    @property
+    def keys(self) -> Tensor:
+        return self.states if self.own_keys is None else self.own_keys
 
 
 class State(NamedTuple):

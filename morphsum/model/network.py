@@ -19,6 +19,9 @@ from morphsum.model.layers import NEVER, Dropout, dot
 from morphsum.model.linear import Linear, pack
 from morphsum.settings import ModelSettings
 
+#: Out of training, a CPU encodes about this many positions at a time, so that the gates stay in its cache.
+_CACHED_POSITIONS = 5120
+
 
 class Losses(NamedTuple):
     """Each pair's losses, summed over its pieces: [B]."""
@@ -63,7 +66,10 @@ class PointerGenerator(nn.Module):
     def encode(self, source: Source) -> Memory:
         pieces, features = source.ids.tensor_split([1 + len(self.sizes.factors)], -1)
         real = pieces[..., 0] != PAD
-        states = self.encoder(self.embeddings(pieces), features, source.dense, real)
+        rows = max(_CACHED_POSITIONS // real.shape[1], 16) if real.is_cpu and not self.training else len(real)
+        parts = zip(*(tensor.split(rows) for tensor in (pieces, features, source.dense, real)), strict=True)
+        encoded = [self.encoder(self.embeddings(ids), *rest) for ids, *rest in parts]
+        states = torch.cat(encoded) if encoded[1:] else encoded[0]
         selected = (
             0.0 if self.selector is None else functional.logsigmoid(self.selector(states)[..., 0].float())
         )

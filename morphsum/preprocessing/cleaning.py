@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterator, Sequence
 from html.entities import html5
+from itertools import islice
 
 import regex
 
@@ -23,9 +24,17 @@ _GRAPHEME = regex.compile(r"\X")
 
 def clean(text: str, language: Language) -> str:
     """The tidy text, with no markup and no dateline."""
-    text = language.tidy(_MARKUP.sub(_shown, text) if _is_html(text) else text)
+    text = _without_markup(text, language)
+    return text[_dateline_length(text, language) :].lstrip()
+
+
+def _without_markup(text: str, language: Language) -> str:
+    return language.tidy(_MARKUP.sub(_shown, text) if _is_html(text) else text)
+
+
+def _dateline_length(text: str, language: Language) -> int:
     dateline = language.dateline and language.dateline.match(text)
-    return text[dateline.end() :].lstrip() if dateline else text
+    return dateline.end() if dateline else 0
 
 
 def _is_html(text: str) -> bool:
@@ -40,20 +49,30 @@ def _shown(markup: regex.Match[str]) -> str:
 
 def locate(words: Sequence[str], text: str, language: Language) -> list[Span]:
     """Where each of the first words of `clean(text)` stands in `text`."""
-    visible = list(_visible_characters(text))
-    places = [
-        (visible[cluster.start()][1][0], visible[cluster.end() - 1][1][1])
-        for cluster in _GRAPHEME.finditer("".join(character for character, _ in visible))
-        for _ in language.tidy(cluster[0])
-    ]
-    # Whatever cleaning removed beyond that was the dateline, at the front.
-    at = max(len(places) - len(clean(text, language).replace(" ", "")), 0)
+    shown = _without_markup(text, language)
+    at = len(shown[: _dateline_length(shown, language)].replace(" ", ""))
+    needed, characters = at + sum(map(len, words)), _visible_characters(text)
+    visible: list[tuple[str, Span]] = []
+    places: list[Span] = []
+    # Spaces and invisible characters take room too, so it is not known how far to look.
+    while len(places) <= needed and (more := list(islice(characters, 2 * needed + len(visible) + 1))):
+        visible += more
+        places = _places(visible, language)
     spans = []
     for word in words:
         covered = places[at : at + len(word)] or places[-1:]
         spans.append((covered[0][0], covered[-1][1]))
         at += len(word)
     return spans
+
+
+def _places(visible: Sequence[tuple[str, Span]], language: Language) -> list[Span]:
+    """The span of each character that tidying leaves, but for spaces."""
+    return [
+        (visible[cluster.start()][1][0], visible[cluster.end() - 1][1][1])
+        for cluster in _GRAPHEME.finditer("".join(character for character, _ in visible))
+        for _ in language.tidy(cluster[0])
+    ]
 
 
 def _visible_characters(text: str) -> Iterator[tuple[str, Span]]:

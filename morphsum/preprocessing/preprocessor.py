@@ -83,9 +83,8 @@ class Preprocessor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = (self.language, self.encoding_name, list(self.features), self.options)
-        states = {name: state for name, part in self.components.items() if (state := part.state())}
         # The versions are there for `datasets`, whose cache must not outlive the code that filled it.
-        return Preprocessor, arguments, {**states, "versions": f"{__version__} {self.revisions}"}
+        return Preprocessor, arguments, {**self.states(), "versions": f"{__version__} {self.revisions}"}
 
     def __setstate__(self, states: Mapping[str, bytes]) -> None:
         for name, part in self.components.items():
@@ -101,19 +100,33 @@ class Preprocessor:
 
     def fit(self, texts: Iterable[str]) -> Self:
         """Learn whatever the plugins learn from data, such as subwords."""
-        learners = [name for name, part in self.components.items() if type(part).fit is not Component.fit]
-        if not learners:
-            return self
-        counts: Counter[str] = Counter()
-        for text in [texts] if isinstance(texts, str) else texts:
-            counts.update(self.language.split(self.language.lower(self.normalize(text))))
+        if self.learners:
+            self.fit_words(count_words(self.language, [texts] if isinstance(texts, str) else texts))
+        return self
+
+    @property
+    def learners(self) -> list[str]:
+        """The components that have anything to learn."""
+        return [name for name, part in self.components.items() if type(part).fit is not Component.fit]
+
+    def fit_words(self, counts: Mapping[str, int]) -> None:
+        """`fit`, from the result of `count_words`."""
         if not counts:
             raise DataError("There are no words to fit the preprocessor to. Pass some texts.")
         # New plugins, because the old ones remember how they split words before.
-        vars(self).update(vars(Preprocessor(*self.__reduce__()[1])))
-        for name in learners:
+        vars(self).update(vars(self.restored({})))
+        for name in self.learners:
             self.components[name].fit(counts)
-        return self
+
+    def restored(self, states: Mapping[str, bytes]) -> "Preprocessor":
+        """The same plugins anew, having learned only `states`."""
+        fresh = Preprocessor(self.language, self.encoding_name, list(self.features), self.options)
+        fresh.__setstate__(states)
+        return fresh
+
+    def states(self) -> dict[str, bytes]:
+        """All that the components have learned."""
+        return {name: state for name, part in self.components.items() if (state := part.state())}
 
     def encode(self, text: str, max_words: int | None = None) -> Encoded:
         """The pieces of a text, or of its first `max_words` words and signs."""
@@ -161,6 +174,10 @@ class Preprocessor:
 
     def _sentences(self, text: str, max_words: int | None) -> list[list[str]]:
         return _leading(map(self.language.split, self.language.sentences(text)), max_words)
+
+
+def count_words(language: Language, texts: Iterable[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(language.split(language.lower(language.normalize(t))) for t in texts))
 
 
 def _leading(sentences: Iterable[list[str]], max_words: int | None) -> list[list[str]]:

@@ -9,9 +9,8 @@ from torch.nn import functional
 from morphsum.ids.arrays import RESERVED
 from morphsum.search.demands import Prefix
 
-_BLOCK = 32
-#: With fewer values than this, one `topk` is faster than the steps of `top`.
-_FEW = 50_000
+#: With fewer values than this, one `topk` is faster than the steps of `_top`.
+_FEW = 30_000
 #: Above any probability, and above its 16 bits.
 _CERTAIN = 2**14
 
@@ -38,26 +37,26 @@ def likeliest(probabilities: Tensor, count: int, wanted: Tensor | None = None) -
 
 
 def top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk`, but faster: the best values lie in the blocks with the best maxima.
-
-    Values of 16 bits must not be negative.
-    """
+    """`topk`, but faster. Values of 16 bits must not be negative."""
     size = values.shape[-1]
     if size < count:
         best, index = functional.pad(values, (0, count)).topk(count)
         return best, index.clamp(max=size - 1)
-    keys = _bits(values)
-    block = _BLOCK if size < 2 * count * _BLOCK**2 else 2 * _BLOCK
-    whole = size // block
-    if whole < 2 * count or values.numel() < _FEW:
-        index = keys.topk(count).indices
-    else:
-        blocks = keys[..., : whole * block].unflatten(-1, (whole, block)).amax(-1).topk(count, sorted=False)
-        index = (blocks.indices[..., None] * block + torch.arange(block, device=values.device)).flatten(-2)
-        rest = torch.arange(whole * block, size, device=values.device)
-        index = torch.cat([index, rest.expand(*index.shape[:-1], -1)], -1)
-        index = index.gather(-1, keys.gather(-1, index).topk(count).indices)
-    return keys.gather(-1, index).view(values.dtype), index
+    best, index = _top(_bits(values), count)
+    return best.view(values.dtype), index
+
+
+def _top(keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Folded into a table, the best values lie in the columns with the best maxima."""
+    size, height = keys.shape[-1], 8 if count > 2 else 16
+    width = size // height
+    if width < 2 * count or keys.numel() < _FEW or not keys.is_cpu:
+        return keys.topk(count)
+    _, columns = _top(keys[..., : height * width].unflatten(-1, (height, width)).amax(-2), count)
+    index = (columns[..., None] + torch.arange(0, height * width, width)).flatten(-2)
+    index = torch.cat([index, torch.arange(height * width, size).expand(*index.shape[:-1], -1)], -1)
+    best, chosen = keys.gather(-1, index).topk(count)
+    return best, index.gather(-1, chosen)
 
 
 def _bits(values: Tensor) -> Tensor:

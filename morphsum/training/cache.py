@@ -64,7 +64,7 @@ def fingerprint(blocks: Iterable[Block], prep: Preprocessor, settings: Settings,
     digest = hashlib.sha256(
         json.dumps([describe_plugins(prep), asdict(settings.text), settings.model.copy]).encode()
     )
-    digest.update(b"".join([prep.language.state(), *(part.state() for part in prep.components.values())]))
+    digest.update(b"".join([prep.language.state(), *prep.states().values()]))
     if base:
         digest.update(identity(base).encode())
     for block in blocks:

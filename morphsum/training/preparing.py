@@ -22,7 +22,7 @@ from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.presets import FINE_TUNING_HELD_OUT, HELD_OUT
 from morphsum.settings import Settings
 from morphsum.training import cache
-from morphsum.training.fitting import fitted, restored, states
+from morphsum.training.fitting import fit
 from morphsum.training.holdout import hold_out
 from morphsum.training.output import resumed_preprocessor
 from morphsum.training.pairs import Source, open_parts, progress_bar, read_clean
@@ -87,7 +87,7 @@ class _Request:
             if self.resumed:
                 prep = resumed_preprocessor(self.resumed, prep, settings)
             elif facts.states and not self.base:
-                prep = restored(prep, facts.states)
+                prep = prep.restored(facts.states)
             if cache.fingerprint([], prep, settings, self.base) == facts.recipe:
                 for warning in facts.warnings:
                     _log.warning("%s", warning.replace(f" {facts.name}", f" {source.reader.table.name}"))
@@ -109,12 +109,12 @@ class _Request:
                 if self.resumed:
                     prep = resumed_preprocessor(self.resumed, prep, settings)
                 elif not base:
-                    prep = fitted(prep, _blocks(pairs, kept), workers)
+                    fit(prep, _blocks(pairs, kept), workers)
                 counts = self._count(pairs, kept, prep, workers, ids)
                 key = cache.fingerprint(_blocks(pairs, kept), prep, settings, base)
             recipe = cache.fingerprint([], prep, settings, base)
             facts = cache.Facts(
-                recipe, key, states(prep), held, short, source.warnings, source.reader.table.name
+                recipe, key, prep.states(), held, short, source.warnings, source.reader.table.name
             )
             path = None if source.changed else self._paths(source)[-1 if facts.states else 0]
             entry = cache.store(path, facts, counts, prep, settings, base)

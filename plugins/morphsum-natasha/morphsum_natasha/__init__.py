@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from itertools import chain, islice
 from typing import Any
 
-import natasha
 import numpy as np
 from morphsum.errors import PluginError
 from morphsum.features import Column, Dependency, DependencyFeature, Feature, Sentences
@@ -15,15 +15,15 @@ from morphsum.languages import Language
 
 @cache
 def _navec() -> Any:
-    return natasha.NewsEmbedding()
+    return import_module("natasha").NewsEmbedding()
 
 
 @cache
-def _model(kind: type) -> Any:
-    return kind(_navec())
+def _model(kind: str) -> Any:
+    return getattr(import_module("natasha"), kind)(_navec())
 
 
-def _annotate(kind: type, sentences: Sentences) -> list[list[Any]]:
+def _annotate(kind: str, sentences: Sentences) -> list[list[Any]]:
     """The tokens that a natasha model gives for each sentence.
 
     Its first convolution reads the padding, so only sentences of one length may share a batch.
@@ -53,8 +53,8 @@ class NatashaDependencies(_RussianFeature, DependencyFeature):
     """Dependency features from natasha's Russian parser."""
 
     def parse(self, sentences: Sentences) -> list[list[Dependency]]:
-        tagged = _annotate(natasha.NewsMorphTagger, sentences)
-        parsed = _annotate(natasha.NewsSyntaxParser, sentences)
+        tagged = _annotate("NewsMorphTagger", sentences)
+        parsed = _annotate("NewsSyntaxParser", sentences)
         # natasha counts words from 1, and gives a root the head 0.
         return [
             [
@@ -71,7 +71,7 @@ class NatashaTags(_RussianFeature):
     columns: Mapping[str, int | None] = {"tag": None}
 
     def extract(self, articles: Sequence[Sentences]) -> list[Mapping[str, Column]]:
-        tagged = iter(_annotate(natasha.NewsMorphTagger, list(chain(*articles))))
+        tagged = iter(_annotate("NewsMorphTagger", list(chain(*articles))))
         return [
             {"tag": [_tag(token) for token in chain(*islice(tagged, len(article)))]} for article in articles
         ]
