@@ -38,6 +38,8 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    #: Of the process and its workers. On a busy machine it is steadier than the clock.
+    cpu_seconds: float
 
 
 def varied(pairs: list[Pair], rows: int) -> Iterator[Pair]:
@@ -72,19 +74,19 @@ def write_rows(pairs: Iterator[Pair], path: Path) -> None:
 
 
 def measured(arguments: list[object], cache: Path) -> Run:
-    started, peak = time.perf_counter(), 0
+    started, peak, used = time.perf_counter(), 0, dict[int, float]()
     environment = os.environ | {"XDG_CACHE_HOME": str(cache)}
     command = [sys.executable, *map(str, arguments)]
     with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
-                )
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                used |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             time.sleep(0.1)
         if process.returncode:
             sys.exit(f"{' '.join(command)} failed.")
-        return Run(time.perf_counter() - started, peak / 1e6, process.stdout.read())
+        return Run(time.perf_counter() - started, peak / 1e6, process.stdout.read(), sum(used.values()))
 
 
 def prepare_and_train(path: str, encoding: str, steps: int) -> None:
@@ -131,16 +133,16 @@ def report_training(path: Path, rows: int, encoding: str, cache: Path) -> None:
     seconds, (tokens, speed, again) = float(cold.output.split()[-1]), map(float, cached.output.split())
     size = sum(file.stat().st_size for file in cache.rglob("*.corpus"))
     print(f"  preprocessing {seconds:8.1f} s {rows / seconds:8,.0f} rows/s   peak {cold.megabytes:6,.0f} MB")
+    print(f"                {cold.cpu_seconds:8.1f} s of CPU")
     print(f"  cached start  {again:8.1f} s   {size / 1e6:,.0f} MB on disk, {tokens:,.0f} distinct tokens")
     print(f"  training      {speed:19,.0f} pairs/s  peak {cached.megabytes:6,.0f} MB", flush=True)
 
 
 def report_generation(path: Path, rows: int, cache: Path) -> None:
     output = path.with_name("generated.jsonl")
-    seconds, peak, _ = measured(["-m", "morphsum", "generate", path, "--output", output], cache)
-    print(
-        f"  generation    {seconds:8.1f} s {rows / seconds:8,.0f} rows/s   peak {peak:6,.0f} MB", flush=True
-    )
+    seconds, peak, _, cpu = measured(["-m", "morphsum", "generate", path, "--output", output], cache)
+    print(f"  generation    {seconds:8.1f} s {rows / seconds:8,.0f} rows/s   peak {peak:6,.0f} MB")
+    print(f"                {cpu:8.1f} s of CPU", flush=True)
 
 
 def main() -> None:

@@ -16,7 +16,8 @@ from morphsum.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NETWORK = "# needs the network"
+#: The network, or hardware that a test machine lacks.
+NEEDS = "# needs "
 
 
 def _blocks(page):
@@ -26,7 +27,7 @@ def _blocks(page):
 def _shell(script):
     for line in script.replace("\\\n", " ").splitlines():
         words = shlex.split(line, comments=True)
-        if NETWORK in line or not words:
+        if NEEDS in line or not words:
             continue
         # A new process would spend seconds on importing torch.
         if words[0] == "morphsum":
@@ -36,7 +37,7 @@ def _shell(script):
 
 
 @pytest.mark.parametrize("page", list(filter(_blocks, PAGES)), ids=lambda page: page.name)
-def test_every_block_of_the_manual_runs_or_says_that_it_needs_the_network(page, tmp_path, monkeypatch):
+def test_every_block_of_the_manual_runs_or_says_what_it_needs(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "manual", ModuleType("manual"))
@@ -47,14 +48,14 @@ def test_every_block_of_the_manual_runs_or_says_that_it_needs_the_network(page, 
         "text": str,
     }
     for language, code in _blocks(page):
-        if not code.startswith(NETWORK):
+        if not code.startswith(NEEDS):
             runners[language](code)
 
 
 def test_the_shell_blocks_of_the_plugins_are_marked():
     """Their Python needs the plugins, whose own tests run it."""
     pages = [ROOT / "plugins/README.md", *ROOT.glob("plugins/*/README.md")]
-    assert all(code.startswith(NETWORK) for page in pages for kind, code in _blocks(page) if kind == "sh")
+    assert all(code.startswith(NEEDS) for page in pages for kind, code in _blocks(page) if kind == "sh")
 
 
 def test_the_readme_shows_the_real_headline(examples, headline):
