@@ -69,7 +69,7 @@ def evaluate(arguments: Namespace) -> None:
     results = morphsum.evaluate(
         arguments.data,
         morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
-        **_given(arguments, "scorer", "stem", "sacrerouge", *_INPUT_OPTIONS),
+        **_given(arguments, "scorer", "stem", "sacrerouge", "target_file", *_INPUT_OPTIONS),
     )
     print(json.dumps(results, indent=2) if "json" in arguments else _table(results))
 
@@ -93,7 +93,7 @@ def score(arguments: Namespace) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    options = _given(arguments, "preset", "rows", *_INPUT_OPTIONS)
+    options = _given(arguments, "preset", "rows", "target_file", *_INPUT_OPTIONS)
     results = morphsum.inspect(arguments.data, arguments.language, **options)
     if "json" in arguments:
         print(json.dumps({name: result._asdict() for name, result in results.items()}, indent=2))

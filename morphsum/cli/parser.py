@@ -77,6 +77,7 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", help="by default, the best that the language supports")
     parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
     parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
+    parser.add_argument("--valid-target-file", metavar="FILE", help="the same as --target-file, for --valid")
     parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
     parser.add_argument(
         "--set", action="append", type=assignment, metavar="KEY=VALUE", help="may be repeated"
@@ -92,7 +93,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sacrerouge", metavar="FILE", help="also write the outputs in SacreROUGE's JSONL")
     _add_dataset(parser, "test")
     _add_scoring(parser)
-    _add_input(parser, "text", "target")
+    _add_pairs(parser)
     _add_model(parser)
 
 
@@ -137,8 +138,15 @@ def _add_corpus(parser: argparse.ArgumentParser, language_required: bool = True)
         "--language", required=language_required, help="such as ru, generic, or a folder from new-language"
     )
     parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
-    _add_input(parser, "text", "target")
+    _add_pairs(parser)
     _add_dataset(parser, "train")
+
+
+def _add_pairs(parser: argparse.ArgumentParser) -> None:
+    _add_input(parser, "text", "target")
+    parser.add_argument(
+        "--target-file", metavar="FILE", help="a headline on each line; DATA then has an article on each"
+    )
 
 
 def _add_dataset(parser: argparse.ArgumentParser, split: str) -> None:
