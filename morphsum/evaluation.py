@@ -30,6 +30,7 @@ def evaluate(
     *,
     scorer: str = "unicode",
     stem: bool = True,
+    target_file: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
     target_column: str | None = None,
     split: str = "test",
@@ -44,9 +45,13 @@ def evaluate(
     `sacrerouge` names a .jsonl file for the model's outputs and their references, in SacreROUGE's format.
     """
     if sacrerouge is not None:
-        check_sacrerouge_path(Path(sacrerouge), Path(data) if isinstance(data, str | os.PathLike) else None)
+        for source in (data, target_file):
+            check_sacrerouge_path(
+                Path(sacrerouge), Path(source) if isinstance(source, str | os.PathLike) else None
+            )
     pairs = read_pairs(
         data,
+        target_file=target_file,
         text_column=text_column,
         target_column=target_column,
         split=split,

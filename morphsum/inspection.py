@@ -11,8 +11,8 @@ from typing import NamedTuple
 from tqdm.auto import tqdm
 
 from morphsum import registry
-from morphsum.data import Data, Pair, read_table
-from morphsum.data.corpus import PairReader
+from morphsum.data import Data, Pair
+from morphsum.data.corpus import open_pairs
 from morphsum.data.spooling import Spool, SpooledPairs, in_blocks
 from morphsum.errors import SettingsError
 from morphsum.ids.vocabulary import tokens_of
@@ -50,6 +50,7 @@ def inspect(
     *,
     preset: str = DEFAULT_PRESET,
     rows: int = DEFAULT_ROWS,
+    target_file: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
     target_column: str | None = None,
     split: str = "train",
@@ -61,9 +62,17 @@ def inspect(
     if rows < 1:
         raise SettingsError(f"rows must be at least 1, not {rows}.")
     chosen, settings = registry.language(language), preset_settings(preset).text
-    table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+    reader = open_pairs(
+        data,
+        target_file=target_file,
+        text_column=text_column,
+        target_column=target_column,
+        split=split,
+        dataset_config=dataset_config,
+        file_encoding=file_encoding,
+    )
     with Spool() as spool:
-        pairs = SpooledPairs(spool, in_blocks(PairReader(table, text_column, target_column)))
+        pairs = SpooledPairs(spool, in_blocks(reader))
         drawn = pairs.take(random.Random(0).sample(range(len(pairs)), min(rows, len(pairs))))
     sample = [Pair(*(clean(text, chosen) for text in pair)) for pair in drawn]
     names = tqdm(registry.supported_encodings(chosen), "Inspecting", disable=not progress, leave=False)

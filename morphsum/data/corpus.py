@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from morphsum.data.plain import FIRST_LINE, read_folder, read_parallel
 from morphsum.data.reading import Data, read_table
 from morphsum.data.table import GENERATED, TARGETS, TEXT, Table, is_blank
 from morphsum.errors import DataError
@@ -26,11 +27,6 @@ class PairReader:
     def __init__(
         self, table: Table, text_column: str | None, target_column: str | None, skip_bad: bool = True
     ) -> None:
-        if table.is_text:
-            raise DataError(
-                f"{table.name} is plain text, which is one article with no headline. "
-                f"Pass a table, such as a .jsonl or .csv file, with the columns {TEXT!r} and {TARGETS[0]!r}."
-            )
         self.table, self._skip_bad = table, skip_bad
         self.columns = table.text_column(text_column), table.target_column(target_column)
         #: What was logged about bad rows.
@@ -65,9 +61,47 @@ class PairReader:
             logging.getLogger("morphsum").warning("%s", *self.warnings)
 
 
+def open_pairs(
+    data: Data,
+    *,
+    target_file: str | os.PathLike[str] | None = None,
+    text_column: str | None = None,
+    target_column: str | None = None,
+    split: str = "train",
+    dataset_config: str | None = None,
+    file_encoding: str = "utf-8",
+    skip_bad: bool = True,
+    option: str = "--target-file",
+) -> PairReader:
+    """`read_pairs` as a stream. Messages call `target_file` by the name `option`."""
+    path = Path(data) if isinstance(data, str | os.PathLike) else None
+    if target_file is not None:
+        if path is None:
+            raise DataError(f"{option} goes with a file or a folder of articles, not {type(data).__name__}.")
+        return PairReader(read_parallel(path, Path(target_file), file_encoding), None, None, skip_bad)
+    if path and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises if the name is too long)
+        table = read_folder(path, file_encoding, first_line=True)
+        if target_column != FIRST_LINE:
+            raise DataError(
+                f"{path} is a folder of articles. If each file starts with its headline, pass "
+                f"--target-column {FIRST_LINE}. If the headlines are files of the same names, pass their "
+                f"folder as {option}."
+            )
+        return PairReader(table, None, FIRST_LINE, skip_bad)
+    table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+    if table.is_text:
+        raise DataError(
+            f"{table.name} is plain text, which is one article with no headline. "
+            f"Pass a table, such as a .jsonl or .csv file, with the columns {TEXT!r} and {TARGETS[0]!r}. "
+            f"If it has an article on each line, pass the file of their headlines as {option}."
+        )
+    return PairReader(table, text_column, target_column, skip_bad)
+
+
 def read_pairs(
     data: Data,
     *,
+    target_file: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
     target_column: str | None = None,
     split: str = "train",
@@ -75,9 +109,22 @@ def read_pairs(
     file_encoding: str = "utf-8",
     skip_bad: bool = True,
 ) -> list[Pair]:
-    """Every pair, in order. With `skip_bad`, a minority of bad rows is left out with one warning."""
-    table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
-    return list(PairReader(table, text_column, target_column, skip_bad))
+    """Every pair, in order. With `skip_bad`, a minority of bad rows is left out with one warning.
+
+    With a `target_file`, it has a headline on each line and `data` has an article on each. Or both are
+    folders of .txt files, which are paired by name.
+    """
+    reader = open_pairs(
+        data,
+        target_file=target_file,
+        text_column=text_column,
+        target_column=target_column,
+        split=split,
+        dataset_config=dataset_config,
+        file_encoding=file_encoding,
+        skip_bad=skip_bad,
+    )
+    return list(reader)
 
 
 def read_texts(

@@ -1,9 +1,8 @@
 """Parquet. Importing this module imports pyarrow."""
 
-import io
 import pickle
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -11,7 +10,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from morphsum.data.files import extensions, read_bytes
+from morphsum.data.files import read_seekable
 from morphsum.data.json import to_text
 from morphsum.data.table import Row, Table
 from morphsum.errors import DataError
@@ -34,12 +33,10 @@ def read_parquet(path: Path) -> Table:
 
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
-    with read_bytes(path) as stream:
+    with read_seekable(path) as stream:
         try:
-            # Parquet is read out of order, and a compressed stream starts over at each step back.
-            source = io.BytesIO(stream.read()) if extensions(path)[1] else stream
             # Unbuffered, it reads a row group at once, and that may be the whole file.
-            yield pq.ParquetFile(source, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            yield pq.ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise DataError(f"{path} is not Parquet, or is damaged: {error}") from error
 
@@ -47,8 +44,9 @@ def _open(path: Path) -> Iterator[Any]:
 class Spool:
     """Rows that wait on disk, since a column has one type, which may be known only after its last value."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, columns: Iterable[str], schema: Any) -> None:
+        """`columns` may grow until the rows are written."""
+        self._folder, self._columns, self._schema = folder, columns, schema
         self._file: IO[bytes] | None = None
         self._spooled = 0
         self._held: list[dict[str, Any]] = []
@@ -61,9 +59,10 @@ class Spool:
             pickle.dump(self._held, self._file)
             self._spooled, self._held = self._spooled + 1, []
 
-    def write(self, stream: IO[bytes], columns: Sequence[str], schema: Any) -> None:
+    def write(self, stream: IO[bytes]) -> None:
+        columns = list(self._columns)
         with self._file or nullcontext():
-            known = {field.name: field.type for field in schema or ()}
+            known = {field.name: field.type for field in self._schema or ()}
             types = {name: self._type(name, known.get(name)) for name in columns}
             fields = [(name, pa.string() if kind is None else kind) for name, kind in types.items()]
             with pq.ParquetWriter(stream, pa.schema(fields)) as writer:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from morphsum.data.delimited import DELIMITERS, read_delimited
-from morphsum.data.files import COMPRESSIONS, FORMATS, STDIN, format_of, name_of, read_lines
+from morphsum.data.files import COMPRESSIONS, FOREIGN, FORMATS, STDIN, format_of, name_of, read_lines
 from morphsum.data.json import read_json
+from morphsum.data.plain import read_folder
 from morphsum.data.table import SAMPLE_ROWS, TEXT, Row, Table, record_columns, record_row
 from morphsum.errors import DataError
 
@@ -20,7 +21,7 @@ from morphsum.errors import DataError
 Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-_DATA_EXTENSIONS = {*FORMATS, *COMPRESSIONS, ".arrow", ".xls", ".xlsx", ".zip", ".zst"}
+_DATA_EXTENSIONS = {*FORMATS, *COMPRESSIONS, *FOREIGN, ".arrow"}
 # `datasets` raises a plain ValueError for most of these, with the choices in its text.
 _HUB_ADVICE = {
     "Config name is missing": " Pass one as --dataset-config.",
@@ -33,15 +34,15 @@ _HUB_ADVICE = {
 def read_table(
     data: Data, *, split: str = "train", dataset_config: str | None = None, file_encoding: str = "utf-8"
 ) -> Table:
-    """Open a file, a Hub id, a dataset, a DataFrame or an iterable of mappings as a stream of rows.
+    """Open a file, a folder, a Hub id, a dataset, a DataFrame or an iterable of mappings as a stream of rows.
 
-    `split` chooses within a Hub dataset or a DatasetDict, and `dataset_config` names a Hub dataset's config.
-    The path "-" is standard input.
+    `split` chooses within a Hub dataset, a DatasetDict or a workbook, and `dataset_config` names a Hub
+    dataset's config. The path "-" is standard input.
     """
     if isinstance(data, str) and is_hub_id(data):
         return _read_records(_load_from_hub(data, dataset_config, split), data)
     if isinstance(data, str | os.PathLike):
-        return _read_file(Path(data), file_encoding)
+        return _read_file(Path(data), file_encoding, split)
     if _is_instance(data, "pandas", "DataFrame"):
         return _read_frame(data)
     if _is_instance(data, "datasets", "DatasetDict", "IterableDatasetDict"):
@@ -93,10 +94,10 @@ def _load_from_hub(name: str, config: str | None, split: str | None) -> Any:
         ) from error
 
 
-def _read_file(path: Path, encoding: str) -> Table:
+def _read_file(path: Path, encoding: str, sheet: str) -> Table:
     try:
         if path != STDIN and stat.S_ISDIR(path.stat().st_mode):
-            raise DataError(f"{path} is a folder. Name a file inside it.")
+            return read_folder(path, encoding)
     except (FileNotFoundError, NotADirectoryError):
         raise DataError(f"{path}: no such file.") from None
     except OSError as error:
@@ -105,16 +106,20 @@ def _read_file(path: Path, encoding: str) -> Table:
     match format := format_of(path):
         case "txt":
             row = Row({TEXT: "".join(read_lines(path, encoding))}, name_of(path))
-            table = Table(row.place, (TEXT,), lambda: iter([row]))
+            table = Table(row.place, (TEXT,), lambda: iter([row]), is_text=True)
         case "jsonl" | "json":
             table = read_json(path, encoding)
         case "csv" | "tsv":
             table = read_delimited(path, encoding, DELIMITERS[format])
+        case "xlsx":
+            from morphsum.data.excel import read_workbook
+
+            table = read_workbook(path, sheet)
         case "parquet":
             from morphsum.data.parquet import read_parquet
 
             table = read_parquet(path)
-    return replace(table, path=path, format=format)
+    return replace(table, files=(path,), format=format)
 
 
 def _read_frame(frame: Any) -> Table:

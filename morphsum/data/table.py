@@ -24,6 +24,10 @@ _LIKELY = {
 }
 
 
+class CellError(str):
+    """What a spreadsheet shows for a formula that failed, such as #NAME?."""
+
+
 class Row(NamedTuple):
     """One record. A malformed one keeps its turn, with a `problem` and whatever values could be read."""
 
@@ -40,6 +44,8 @@ class Row(NamedTuple):
             if allow_empty and column in self.values:
                 return ""
             raise DataError(f"{self.place}: {column!r} is {'empty' if column in self.values else 'missing'}.")
+        if isinstance(value, CellError):
+            raise DataError(f"{self.place}: {column!r} holds the spreadsheet error {value}, not text.")
         if not isinstance(value, str):
             raise DataError(f"{self.place}: {column!r} holds {type(value).__name__} {value!r:.40}, not text.")
         try:
@@ -58,10 +64,12 @@ class Table:
     name: str
     columns: tuple[str, ...]
     rows: Callable[[], Iterator[Row]]
-    path: Path | None = None
+    files: tuple[Path, ...] = ()  # all that the rows are read from
     format: Format | None = None
+    sheet: str | None = None  # of a workbook
     schema: Any = None  # a Parquet file's pyarrow.Schema
     size: int | None = None  # the number of rows, where it is known without reading them
+    is_text: bool = False  # whether this is plain text: one article, given as one row
 
     def __post_init__(self) -> None:
         if twice := repeated(self.columns):
@@ -70,10 +78,9 @@ class Table:
     def __iter__(self) -> Iterator[Row]:
         return self.rows()
 
-    @property
-    def is_text(self) -> bool:
-        """Whether this is plain text: one article, given as one row."""
-        return self.format == "txt"
+    def reads(self, path: Path) -> bool:
+        """Whether writing to `path` would destroy some of the input."""
+        return path.exists() and any(file.exists() and file.samefile(path) for file in self.files)
 
     def text_column(self, name: str | None = None) -> str:
         return self.column([TEXT] if name is None else [name], "--text-column")
@@ -89,14 +96,14 @@ class Table:
             matches = [column for column in self.columns if fold(column) == fold(name)]
             if len(matches) > 1:
                 raise DataError(
-                    f"{self.name} has the columns {_listed(matches)}. Pass one of them as {option}."
+                    f"{self.name} has the columns {listed(matches)}. Pass one of them as {option}."
                 )
             if matches:
                 return matches[0]
         likely = next((column for column in self.columns if fold(column) in _LIKELY.get(option, ())), "NAME")
         raise DataError(
             f"{self.name} has no column {' or '.join(map(repr, names))}. "
-            f"Its columns are {_listed(self.columns)}. Pass {option} {likely}."
+            f"Its columns are {listed(self.columns)}. Pass {option} {likely}."
         )
 
 
@@ -130,6 +137,6 @@ def repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _listed(columns: Sequence[str], most: int = 20) -> str:
+def listed(columns: Sequence[str], most: int = 20) -> str:
     shown = [repr(column if len(column) <= 40 else column[:40] + "…") for column in columns[:most]]
     return ", ".join(shown) + (f" and {len(columns) - most} more" if len(columns) > most else "")

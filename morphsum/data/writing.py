@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from morphsum.data.delimited import DELIMITERS, to_line
 from morphsum.data.files import Format, extensions, format_of, open_bytes
@@ -16,6 +16,17 @@ from morphsum.data.table import GENERATED, Table
 from morphsum.errors import DataError, MorphsumError
 
 _log = logging.getLogger("morphsum")
+
+#: Formats that are no text, and whose files can be read only once they are complete.
+_BINARY = ("parquet", "xlsx")
+
+
+class _Waiting(Protocol):
+    """Rows that wait until a binary file can be written whole."""
+
+    def add(self, rows: Sequence[Mapping[str, Any]]) -> None: ...
+
+    def write(self, stream: IO[bytes]) -> None: ...
 
 
 class Writer:
@@ -30,11 +41,16 @@ class Writer:
         self._format = format
         self._columns = list(dict.fromkeys(columns))
         self._seen = dict.fromkeys(columns)
-        self._schema = schema
+        self._waiting: _Waiting | None = None
         if format == "parquet":
             from morphsum.data.parquet import Spool
 
-            self._spool = Spool(path.parent if path else None)
+            self._waiting = Spool(path.parent if path else None, self._seen, schema)
+        elif format == "xlsx":
+            from morphsum.data.excel import Sheet
+
+            with _writing(path):
+                self._waiting = Sheet(path, self._columns)
 
     def write(self, rows: Sequence[Mapping[str, Any]]) -> None:
         """Add rows. A column that a row lacks is left empty."""
@@ -42,22 +58,22 @@ class Writer:
             return
         for key in (key for row in rows for key in row if key not in self._seen):
             self._seen[key] = None
-            if self._format in DELIMITERS:
+            if self._format in (*DELIMITERS, "xlsx"):
                 _log.warning(
                     "The column %r is not in the header and is left out. A .jsonl output keeps it.", key
                 )
-        if self._format == "parquet":
+        if self._waiting:
             with _writing(self._path):
-                self._spool.add(rows)
+                self._waiting.add(rows)
         else:
             lines = [self._line(row, index) for index, row in enumerate(rows, self.count)]
             self._emit(self._opening() + "".join(lines))
         self.count += len(rows)
 
     def finish(self) -> None:
-        if self._format == "parquet":
+        if self._waiting:
             with _writing(self._path):
-                self._spool.write(self._stream, list(self._seen), self._schema)
+                self._waiting.write(self._stream)
         else:
             self._emit(self._opening() + ("\n]\n" if self._format == "json" else ""))
 
@@ -100,7 +116,7 @@ def write_table(
     """
     schema = like.schema if like else None
     if path is None or path == "-":
-        format = format or (like.format if like and like.format and like.format != "parquet" else "jsonl")
+        format = format or (like.format if like and like.format and like.format not in _BINARY else "jsonl")
         sys.stdout.flush()
         writer = Writer(sys.stdout.buffer, None, format, columns, schema)
         yield writer
@@ -109,7 +125,7 @@ def write_table(
 
     path = Path(path)
     with _writing(path):
-        check_destination(path, like.path if like else None)
+        check_destination(path, *like.files if like else ())
         format = format_of(path)
         destination = Path(os.path.realpath(path))  # a symbolic link stays one
         partial, stream = _open_partial(path, destination.parent)
@@ -129,7 +145,7 @@ def write_table(
                 shutil.copymode(destination, partial)
             partial.replace(destination)
     except BaseException as error:
-        if not writer.count or (format == "parquet" and not closed):  # Parquet cut short is unreadable
+        if not writer.count or (format in _BINARY and not closed):
             partial.unlink(missing_ok=True)
             raise
         what = f"The rows finished so far ({writer.count:,}) are" if closed else "What could be written is"
@@ -140,15 +156,15 @@ def write_table(
         raise
 
 
-def check_destination(path: Path, source: Path | None) -> None:
-    """Refuse a path that cannot be written, or that is the file `source`."""
+def check_destination(path: Path, *sources: Path | None) -> None:
+    """Refuse a path that cannot be written, or that is one of the files `sources`."""
     if not path.parent.is_dir():
         raise DataError(f"{path} cannot be written: the folder {path.parent} does not exist.")
     if not path.exists():
         return
     if not path.is_file():
         raise DataError(f"{path} is a {'folder' if path.is_dir() else 'device or a pipe'}. Name a file.")
-    if source and source.exists() and path.samefile(source):
+    if any(source and source.exists() and path.samefile(source) for source in sources):
         raise DataError(f"{path} is also the input. Choose another name for the output.")
     if not os.access(path, os.W_OK):
         raise DataError(f"{path} is read-only. Choose another name for the output.")

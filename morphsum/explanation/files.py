@@ -30,7 +30,7 @@ def explain_file(
     if row is not None and row < 1:
         raise SettingsError(f"Rows are counted from 1, so there is no row {row}.")
     table = read_table(Path(file), file_encoding=file_encoding)
-    if page.exists() and table.path and table.path.exists() and table.path.samefile(page):
+    if table.reads(page):
         raise DataError(f"{page} is also the input. Write to another file.")
     rows = list(islice(table, row - 1, row) if row else islice(table, 2))
     if len(rows) != 1:

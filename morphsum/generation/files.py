@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 from tqdm.auto import tqdm
 
 from morphsum.data import Data, Row, Table, read_table, write_table
-from morphsum.data.table import GENERATED
+from morphsum.data.plain import read_line_by_line
+from morphsum.data.table import GENERATED, repeated
 from morphsum.errors import DataError
 
 if TYPE_CHECKING:
     from morphsum.generation.pipeline import Pipeline
 
-_NAMED_ROWS = 10
 _QUIET_SECONDS = 2
 _log = logging.getLogger("morphsum")
 
@@ -31,31 +31,25 @@ def generate_files(
     *,
     split: str = "train",
     dataset_config: str | None = None,
+    lines: bool = False,
+    reason_column: str | None = None,
     progress: bool = True,
     **search: Any,
 ) -> int:
     """Write every row with its headline added, and count the rows that got none.
 
-    Such a row keeps its place, with an empty headline, and the reason is logged.
+    Such a row keeps its place, with an empty headline. The reason is logged, and is also written to a new
+    `reason_column` if one is named. With `lines`, the files are plain text with an article on each line.
     """
     tables = [
-        read_table(file, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+        read_line_by_line(Path(file), file_encoding)
+        if lines and isinstance(file, str | os.PathLike)
+        else read_table(file, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
         for file in files
     ]
     columns = [table.text_column(None if table.is_text else text_column) for table in tables]
-    for table in tables:
-        if GENERATED in table.columns:
-            raise DataError(
-                f"{table.name} already has a column {GENERATED!r}. Rename it, so that it is not lost."
-            )
-        if (
-            output
-            and table.path
-            and table.path.exists()
-            and Path(output).exists()
-            and table.path.samefile(output)
-        ):
-            raise DataError(f"{output} is also an input. Write to another file.")
+    added = [GENERATED, reason_column] if reason_column else [GENERATED]
+    _protect(tables, added, output)
     like = next((table for table in tables if not table.is_text), tables[0])
     rows, ahead = tee(
         (row, _text(row, column)) for table, column in zip(tables, columns, strict=True) for row in table
@@ -63,7 +57,7 @@ def generate_files(
     refused = 0
     with (
         write_table(
-            output, [*dict.fromkeys(chain(*(t.columns for t in tables))), GENERATED], like=like
+            output, [*dict.fromkeys(chain(*(t.columns for t in tables))), *added], like=like
         ) as writer,
         _bar(tables, progress and not (output in (None, "-") and sys.stdout.isatty())) as bar,
     ):
@@ -76,20 +70,33 @@ def generate_files(
                 yield text
 
         for outcome, (row, text) in zip(headline.stream(articles(), **search), rows, strict=True):
+            result, reason = outcome, ""
             if isinstance(outcome, DataError):
-                problem = (
-                    text if isinstance(text, DataError) else DataError(f"{row.place}: the article {outcome}.")
-                )
+                result = ""
+                reason = str(text) if isinstance(text, DataError) else f"{row.place}: the article {outcome}."
                 if len(tables) == 1 and like.is_text:
-                    raise problem
+                    raise DataError(reason)
                 refused += 1
-                if refused <= _NAMED_ROWS:
-                    _log.warning("%s", problem)
-            writer.write([row.values | {GENERATED: outcome if isinstance(outcome, str) else ""}])
+                if bar.n and sys.stderr.isatty():
+                    bar.clear()
+                _log.warning("%s", reason)
+            writer.write([row.values | dict(zip(added, (result, reason), strict=False))])
         bar.update(writer.count - bar.n)
     if refused:
         _log.warning("%d of %d articles got no headline; their places are left empty.", refused, writer.count)
     return refused
+
+
+def _protect(tables: Sequence[Table], added: Sequence[str], output: str | os.PathLike[str] | None) -> None:
+    if repeated(added):
+        raise DataError(f"The column {GENERATED!r} is for the headlines. Name another for the reasons.")
+    for table in tables:
+        if taken := [column for column in added if column in table.columns]:
+            raise DataError(
+                f"{table.name} already has a column {taken[0]!r}. Rename it, so that it is not lost."
+            )
+        if output and table.reads(Path(output)):
+            raise DataError(f"{output} is also an input. Write to another file.")
 
 
 def _bar(tables: Sequence[Table], shown: bool) -> "tqdm[Any]":

@@ -24,6 +24,7 @@ from morphsum.settings import Settings
 from morphsum.training import cache
 from morphsum.training.fitting import fit
 from morphsum.training.holdout import hold_out
+from morphsum.training.leaks import shared_rows_warning
 from morphsum.training.output import resumed_preprocessor
 from morphsum.training.pairs import Source, open_parts, progress_bar, read_clean
 from morphsum.training.workers import Workers
@@ -64,7 +65,12 @@ def prepare(
         source = Source(reader, raw, reading.get("file_encoding", "utf-8"))
         given = valid_reader and read_clean(valid_reader, prep.language, workers)
         prepared = request.cached(source) or request.encoded(source, workers)
-    return prepared._replace(held=given or prepared.held)
+    if not given:
+        return prepared
+    fitted, words = prepared.preprocessor, settings.text.source_words
+    if warning := shared_rows_warning(given, prepared.corpus.source, fitted, prepared.vocabulary, words):
+        _log.warning("%s", warning)
+    return prepared._replace(held=given)
 
 
 @dataclass(frozen=True)

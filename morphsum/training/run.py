@@ -49,6 +49,8 @@ def train(
     *,
     base: Base | None = None,
     valid: Data | None = None,
+    target_file: str | os.PathLike[str] | None = None,
+    valid_target_file: str | os.PathLike[str] | None = None,
     preset: str | None = None,
     split: str = "train",
     dataset_config: str | None = None,
@@ -65,7 +67,8 @@ def train(
     """Train a model into the folder `output`, and give its pipeline.
 
     `changes` are settings that differ from the preset's, such as `max_steps`, `batch_size` or `seed`.
-    With no `valid`, a small part of the data is held out.
+    With no `valid`, a small part of the data is held out. `target_file` and `valid_target_file` hold the
+    headlines of a `data` and a `valid` that are plain text, as in `read_pairs`.
 
     `base` is a model to fine-tune: a bundled name, a folder, a Hub id or a pipeline. It fixes the plugins and
     the network's shape. Without it, the language is "ru" and the preset is "headline" unless they are given.
@@ -89,6 +92,8 @@ def train(
             changes=changes,
             base=start,
             progress=progress,
+            target_file=target_file,
+            valid_target_file=valid_target_file,
             split=split,
             dataset_config=dataset_config,
             text_column=text_column,

@@ -88,7 +88,7 @@ def test_files_as_people_save_them_give_the_same_pairs(name):
 
 
 REFUSED = {
-    "a.docx": ("", r"unknown extension '\.docx'"),
+    "a.xml": ("", r"unknown extension '\.xml'"),
     "empty.csv": ("", "has no rows"),
     "empty.jsonl": ("\n", "has no rows"),
     "twice.csv": ("text,title,text\na,b,c\n", "more than one column named 'text'"),
@@ -117,7 +117,7 @@ def test_unusable_files_name_the_cause(name):
         read_pairs(saved(name, content))
 
 
-def test_a_folder_is_refused():
+def test_a_folder_with_no_text_files_is_refused():
     Path("news.csv").mkdir()
     with pytest.raises(DataError, match="is a folder"):
         read_table("news.csv")

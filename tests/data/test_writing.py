@@ -21,6 +21,7 @@ ROWS = [
     {"text": '"Мост', "generated": "=1+1"},
 ]
 TABLES = ["a.jsonl", "a.json", "a.csv", "a.tsv", "a.parquet", "a.csv.gz", "a.json.xz", "a.parquet.bz2"]
+TABLES += ["a.xlsx", "a.xlsx.gz"]
 
 
 @pytest.fixture(autouse=True)
@@ -138,7 +139,8 @@ def test_no_path_means_stdout(format, expected, capsys):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("a.docx", "unknown extension"),
+        ("a.xml", "unknown extension"),
+        ("a.xls", "Use .xlsx or .csv"),
         ("nowhere/a.csv", "nowhere does not exist"),
         (".", "is a folder"),
         ("in.csv", "also the input"),
