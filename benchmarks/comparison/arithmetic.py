@@ -12,6 +12,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from morphsum.model.hardware import Precision, choose_hardware
+from morphsum.model.linear import linear
 
 Size = Sequence[int]
 
@@ -59,12 +60,13 @@ def operations(work: Callable[[], object]) -> int:
 
 
 def limit(precision: Precision, size: int) -> tuple[str, float]:
-    """The precision's name, and its best rate on square matrices."""
+    """The precision's name, and its best rate on square matrices, by the fastest kernel that there is."""
     bf16 = choose_hardware("cpu", precision).bf16
-    left, right, product = torch.randn(3, size, size).to(torch.bfloat16 if bf16 else torch.float32)
+    left, right = torch.randn(2, size, size).to(torch.bfloat16 if bf16 else torch.float32)
     best = math.inf
     for _ in range(10):
         started = time.perf_counter()
-        torch.mm(left, right, out=product)
+        with torch.no_grad():
+            linear(left, right)
         best = min(best, time.perf_counter() - started)
     return "bf16" if bf16 else "fp32", 2 * size**3 / best

@@ -1,7 +1,8 @@
 """Searches for headlines, checks them as text, and searches again where they fail."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from morphsum.folder import Model
@@ -18,6 +19,8 @@ from morphsum.settings import SearchSettings
 #: An article is searched at most this many times in a row, in at most this many ways each time.
 _ROUNDS, _WAYS = 6, 2
 _TIGHTEN = 3
+#: With longer articles or a wider beam, a batch has fewer articles.
+_USUAL_PIECES, _USUAL_BEAM = 512, 8
 _SMALLEST_BATCH, _CACHED_LOGITS = 64, 2**21
 
 
@@ -37,6 +40,19 @@ def _batch_size(outputs: int, hardware: Hardware) -> int:
     if hardware.device.type != "cpu":
         return 512
     return next((size for size in (256, 128) if size * outputs <= _CACHED_LOGITS), _SMALLEST_BATCH)
+
+
+def _batches(requests: Sequence[Request], size: int) -> Iterator[list[int]]:
+    """The requests' numbers, by length. Those of a batch have equally many requirements."""
+    shapes = sorted((len(request.required), len(request.article), n) for n, request in enumerate(requests))
+    for required, group in groupby(shapes, itemgetter(0)):
+        rows: list[int] = []
+        for _, length, number in group:
+            if rows and len(rows) * (1 + required) * max(length / _USUAL_PIECES, 1) >= size:
+                yield rows
+                rows = []
+            rows.append(number)
+        yield rows
 
 
 class Headliner:
@@ -93,15 +109,13 @@ class Headliner:
         """Each request's results, unchecked."""
         if len(requests) > _SMALLEST_BATCH:
             keep_freed_memory()
-        order = sorted(
-            range(len(requests)), key=lambda i: (len(requests[i].required), len(requests[i].article))
-        )
         results: dict[int, Iterator[Result]] = {}
-        for required, group in groupby(order, lambda index: len(requests[index].required)):
-            while rows := list(islice(group, max(self.batch_size // (1 + required), 1))):
-                results.update(
-                    zip(rows, self.searcher([requests[r] for r in rows], settings, wanted), strict=True)
-                )
+        for rows in _batches(
+            requests, max(self.batch_size * _USUAL_BEAM // max(settings.beam, _USUAL_BEAM), 1)
+        ):
+            results.update(
+                zip(rows, self.searcher([requests[r] for r in rows], settings, wanted), strict=True)
+            )
         return [results[index] for index in range(len(requests))]
 
     def _checked(

@@ -14,6 +14,7 @@ from morphsum.generation.headliner import Headliner, Reading
 from morphsum.generation.models import DEFAULT_MODEL, find_model
 from morphsum.generation.provenance import trace
 from morphsum.generation.requests import Request
+from morphsum.limits import LONGEST_ARTICLE, LONGEST_HEADLINE, LONGEST_WORD, MOST_CANDIDATES
 from morphsum.memory import no_garbage_collection
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
 from morphsum.preprocessing.scripts import foreign_script
@@ -21,8 +22,6 @@ from morphsum.settings import SearchSettings
 
 #: Articles are sorted by length within this many batches.
 _BATCHES_AT_ONCE = 8
-_MOST_CANDIDATES = 64
-_LONGEST_HEADLINE = 10_000
 
 
 def pipeline(
@@ -111,8 +110,8 @@ class Pipeline:
 
     def candidates(self, article: str, n: int = 5, **search: Any) -> Candidates:
         """`n` headlines that differ in their words. The first is the one that calling the pipeline gives."""
-        if not (isinstance(n, int) and 1 <= n <= _MOST_CANDIDATES):
-            raise SettingsError(f"n must be a whole number from 1 to {_MOST_CANDIDATES}, not {n!r}.")
+        if not (isinstance(n, int) and 1 <= n <= MOST_CANDIDATES):
+            raise SettingsError(f"n must be a whole number from 1 to {MOST_CANDIDATES}, not {n!r}.")
         settings, firm = self._settings(search)
         reading = self._read(article)
         request = self._request(reading, settings, firm)
@@ -130,9 +129,9 @@ class Pipeline:
         single = isinstance(headline, str | bytes) or not isinstance(headline, Iterable)
         texts = [headline] if single else list(headline)
         for text in texts:
-            if not (isinstance(text, str) and any(map(str.isalnum, text)) and len(text) <= _LONGEST_HEADLINE):
+            if not (isinstance(text, str) and any(map(str.isalnum, text)) and len(text) <= LONGEST_HEADLINE):
                 raise DataError(
-                    f"A headline must be text with words, of at most {_LONGEST_HEADLINE:,} characters, "
+                    f"A headline must be text with words, of at most {LONGEST_HEADLINE:,} characters, "
                     f"and {text!r:.60} is not."
                 )
         settings, _ = self._settings(search)
@@ -178,13 +177,22 @@ class Pipeline:
     def _clean(self, article: object) -> str | DataError:
         if not isinstance(article, str):
             return DataError(f"is {type(article).__name__}, not text")
+        if len(article) > LONGEST_ARTICLE:
+            return DataError(f"has {len(article):,} characters, and the limit is {LONGEST_ARTICLE:,}")
         text = self.model.preprocessor.clean(article)
+        if len(text) > LONGEST_WORD and (longest := self._longest_word(text)) > LONGEST_WORD:
+            return DataError(f"has {longest:,} characters with no space, and the limit is {LONGEST_WORD:,}")
         if not any(map(str.isalpha, text)):
             return DataError("has no words" if article.strip() else "is empty")
         known = self.model.vocabulary.scripts
         if script := foreign_script(text, known):
             return DataError(f"is in {script} script, and the model reads {' and '.join(known)}")
         return text
+
+    def _longest_word(self, text: str) -> int:
+        """Of those that the model would read."""
+        read = self.model.settings.text.source_words
+        return max(map(len, text.split(" ", read)[:read]))
 
 
 def _unmet(settings: SearchSettings, firm: bool) -> str:

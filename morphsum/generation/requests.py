@@ -11,6 +11,7 @@ from morphsum.errors import SettingsError
 from morphsum.folder import Model
 from morphsum.generation.inflections import Inflections, Keys, find
 from morphsum.ids.vocabulary import Token
+from morphsum.limits import MOST_EXCLUDED, MOST_INCLUDED
 from morphsum.preprocessing.encoded import Encoded
 from morphsum.settings import SearchSettings
 
@@ -18,7 +19,6 @@ from morphsum.settings import SearchSettings
 Run = tuple[Token, ...]
 #: A required word is looked for this far into the article, and read with this many words on each side.
 _FARTHEST, _AROUND = 3000, 5
-_MOST_INCLUDED, _MOST_EXCLUDED = 16, 1000
 
 
 class Request(NamedTuple):
@@ -44,7 +44,7 @@ class Requests:
     def check(self, settings: SearchSettings) -> None:
         """Refuse controls that no article could meet."""
         language, typed = self._prep.language, self._inflections.typed
-        for name, most in (("include", _MOST_INCLUDED), ("exclude", _MOST_EXCLUDED)):
+        for name, most in (("include", MOST_INCLUDED), ("exclude", MOST_EXCLUDED)):
             if len(phrases := getattr(settings, name)) > most:
                 raise SettingsError(f"{name} takes at most {most} words or phrases, not {len(phrases)}.")
             if wordless := [phrase for phrase in phrases if not any(map(str.isalnum, phrase))]:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from morphsum.ids.arrays import Sizes
 from morphsum.model.embeddings import ColumnEmbeddings
 from morphsum.model.layers import Dropout, rnn
+from morphsum.model.transformer import Transformer
 from morphsum.settings import ModelSettings
 
 
@@ -17,6 +18,9 @@ class Encoder(nn.Module):
         self.dropout = Dropout(settings.dropout)
         features, size = self.features.width + sizes.dense, settings.encoder_size
         widths = [inputs + features * self.features_at_input] + [2 * size] * (settings.encoder_layers - 1)
+        self.transformer = None
+        if settings.encoder == "transformer":
+            self.transformer, widths = Transformer(widths[0], 2 * size, settings), []
         self.forwards = nn.ModuleList(rnn(settings, width, size) for width in widths)
         self.backwards = nn.ModuleList(rnn(settings, width, size) for width in widths)
         self.width = 2 * size + features * (not self.features_at_input)
@@ -25,6 +29,16 @@ class Encoder(nn.Module):
         """The states, [B, S, width]. `real`, [B, S], is false on padding."""
         features = torch.cat([*self.features(categorical.unbind(-1)), dense], -1).to(embedded.dtype)
         states = torch.cat([embedded, features], -1) if self.features_at_input else embedded
+        if self.transformer is None:
+            states = self._recur(states, real)
+        else:
+            states = self.transformer(self.dropout(states), real)
+        if not self.features_at_input:
+            states = torch.cat([states, features.to(states.dtype)], -1)
+        dropped: Tensor = self.dropout(states)
+        return dropped
+
+    def _recur(self, states: Tensor, real: Tensor) -> Tensor:
         # Packed sequences take the CPU's LSTM off its fast path. Reversing each row within its own length
         # leaves the padding at the end in both directions, where it changes nothing.
         batch, length = real.shape
@@ -38,7 +52,4 @@ class Encoder(nn.Module):
             inputs = self.dropout(states)
             outputs = torch.cat([ahead(inputs)[0], reverse(back(reverse(inputs))[0])], -1)
             states = states + outputs if depth else outputs
-        if not self.features_at_input:
-            states = torch.cat([states, features.to(states.dtype)], -1)
-        dropped: Tensor = self.dropout(states)
-        return dropped
+        return states

@@ -71,6 +71,8 @@ class Generator(nn.Module):
     def slots(self, tokens: Tensor, source: Tensor) -> Tensor:
         """For `tokens`, [B, N]: a token's own id if it can be generated, else V plus its first position in
         `source`, [B, S], else UNKNOWN."""
-        held, first = (tokens[:, :, None] == source[:, None]).max(-1)
+        ordered, positions = source.sort(stable=True)
+        places = torch.searchsorted(ordered.contiguous(), tokens.contiguous()).clamp(max=source.shape[1] - 1)
+        held, first = ordered.gather(1, places) == tokens, positions.gather(1, places)
         copied = torch.where(held & (self.gate is not None), self.outputs + first, UNKNOWN)
         return torch.where(tokens < self.outputs, tokens, copied)

@@ -13,6 +13,7 @@ from morphsum.encodings import Encoding, Piece, Pieces
 from morphsum.errors import DataError, PluginError, SettingsError
 from morphsum.features import Feature
 from morphsum.languages import Language
+from morphsum.limits import LONGEST_SPLIT_WORD, LONGEST_WORD
 from morphsum.preprocessing import casing, cleaning
 from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACING, Encoded
 from morphsum.preprocessing.words import WordEncoder, spread
@@ -173,7 +174,9 @@ class Preprocessor:
         return tuple(Piece(row[0], row[1:]) for row in zip(encoded.tokens[start:stop], *columns, strict=True))
 
     def _sentences(self, text: str, max_words: int | None) -> list[list[str]]:
-        return _leading(map(self.language.split, self.language.sentences(text)), max_words)
+        # A text with no full stop is one sentence, and would otherwise be split and parsed whole.
+        start = text[: LONGEST_WORD + max_words * LONGEST_SPLIT_WORD].rstrip() if max_words else text
+        return _leading(map(self.language.split, self.language.sentences(start)), max_words)
 
 
 def count_words(language: Language, texts: Iterable[str]) -> Counter[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from morphsum.encodings import Encoding
 from morphsum.errors import PluginError
 from morphsum.languages.caching import WordCache
+from morphsum.limits import LONGEST_SPLIT_WORD
 from morphsum.preprocessing import casing
 from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACED, SPACING, Encoded
 
@@ -52,7 +53,7 @@ class WordEncoder:
         (word, key), encoding = keyed, self._encoding
         pieces = key if self._opaque else encoding.pieces_of(key)
         case, lower = casing.separate(word, self._language)
-        if not pieces or encoding.decode(pieces) != lower:
+        if not pieces or len(word) > LONGEST_SPLIT_WORD or encoding.decode(pieces) != lower:
             pieces = (encoding.surface(lower),)
         rows: list[Any] = []
         for text, factors in pieces:

@@ -19,6 +19,7 @@ from morphsum.search.proposals import top
 
 MODELS = {
     "lemma": {},
+    "transformer": {"encoder": "transformer", "encoder_layers": 2},
     "bpe": {"encoding": "bpe", "options": {"bpe": {"size": 600}}},
     "papers": {"encoding": "stem", "attention": "additive", "input_feeding": True, "coverage_from": 20},
 }
