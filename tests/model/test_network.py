@@ -14,6 +14,7 @@ VARIANTS = [
     {"encoder_layers": 3, "decoder_layers": 3, "input_feeding": True},
     {"attention": "additive", "input_feeding": True, "coverage_from": 0, "selective_read": False},
     {"coverage_from": 0, "features_at": "output"},
+    {"encoder": "transformer", "encoder_layers": 2, "features_at": "output"},
     {"heads": "independent", "tie_output": False, "own_pointer": False, "selection": False},
 ]
 variants = pytest.mark.parametrize("changes", VARIANTS, ids=lambda changes: "-".join(changes) or "default")
