@@ -15,7 +15,7 @@ from morphsum.errors import DataError
 
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_FORMULA = re.compile(r"\t|\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?")
 
 

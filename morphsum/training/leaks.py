@@ -15,6 +15,7 @@ _NOTABLE_SHARE = 0.01
 _ROWS_AT_ONCE = 2**16
 #: An article's sketch is made of its length and this many of its tokens.
 _PROBES = 8
+_FEWEST_KNOWN = 6
 
 
 def repeats_headline(row: tuple[bytes, bytes]) -> bool:
@@ -49,7 +50,7 @@ def shared_rows_warning(
         for (index, _), article in zip(batch, prep.encode_batch(texts, words), strict=True):
             ids = np.array([vocabulary.token_ids.get(t, unknown) for t in tokens_of([article])], np.int32)
             # Unknown tokens all look alike here, so an article made of them proves nothing.
-            if 2 * np.count_nonzero(ids < unknown) > len(ids):
+            if np.count_nonzero(ids < unknown) >= min(_FEWEST_KNOWN, len(ids)):
                 articles[index] = ids
     found = _among(list(articles.values()), source, unknown) if articles else set()
     shared = [index for index, ids in articles.items() if ids.tobytes() in found]

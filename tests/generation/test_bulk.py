@@ -8,6 +8,7 @@ import pytest
 
 import morphsum
 from morphsum.data import Writer, read_table
+from morphsum.errors import DataError
 from morphsum.generation import files
 from morphsum.generation.files import generate_files
 from morphsum.memory import no_garbage_collection
@@ -27,6 +28,33 @@ def test_rows_keep_their_order_and_columns(pipe, corpus, tmp_path, name):
     assert [row.values for row in read_table(tmp_path / name)] == [
         row | {"generated": text or ""} for row, text in zip(rows, expected, strict=True)
     ]
+
+
+def test_every_bad_row_gets_its_reason(pipe, tmp_path, caplog):
+    rows = [{"text": ""}] * 15 + [{"text": "Мэр открыл мост"}, {"text": "<p></p>"}]
+    assert generate_files(pipe, [rows], tmp_path / "out.xlsx", reason_column="why") == 16
+    reasons = [row.values["why"] for row in read_table(tmp_path / "out.xlsx")]
+    assert reasons[14:16] == ["the data, index 14: 'text' is empty.", ""]
+    assert caplog.messages[:-1] == list(filter(None, reasons))
+    assert len(caplog.messages) == 17
+
+
+def test_a_text_file_has_an_article_on_each_line_only_if_asked(pipe, tmp_path, capsys):
+    texts = ["Мэр открыл мост через реку", "Театр покажет премьеру в субботу"]
+    (path := tmp_path / "a.txt").write_text("\n\n".join(texts), "utf-8")
+    generate_files(pipe, [path], lines=True)
+    assert capsys.readouterr().out.splitlines() == pipe(texts)
+    generate_files(pipe, [path])
+    assert len(capsys.readouterr().out.splitlines()) == 1
+
+
+def test_a_folder_keeps_its_names_and_none_of_its_files_is_overwritten(pipe, tmp_path):
+    for name in ("1.txt", "2.txt"):
+        (tmp_path / name).write_text("Мэр открыл мост", "utf-8")
+    with pytest.raises(DataError, match="also an input"):
+        generate_files(pipe, [tmp_path], tmp_path / "2.txt")
+    generate_files(pipe, [tmp_path], tmp_path / "out.csv")
+    assert [row.values["file"] for row in read_table(tmp_path / "out.csv")] == ["1.txt", "2.txt"]
 
 
 def test_reading_stays_a_few_batches_ahead_of_writing(pipe, tmp_path, monkeypatch):
