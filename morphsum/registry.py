@@ -89,18 +89,22 @@ def language(name: str | os.PathLike[str] | Language) -> Language:
         return name
     file = Path(name, LANGUAGE_FILE)
     if file.is_file() and (not isinstance(name, str) or name not in _language_names()):
-        from morphsum.languages.learned import LearnedLanguage
-
-        state = file.read_bytes()
-        return LearnedLanguage(state, base_language(LearnedLanguage.code_of(state)))
+        return learned_language(file.read_bytes())
     if not isinstance(name, str) or Path(name).name != name:
         raise PluginError(f"{file} does not exist. Pass a folder that `morphsum new-language` wrote.")
-    return _registered_language(name)
+    return registered_language(name)
+
+
+def learned_language(state: bytes) -> Language:
+    """The language that the content of a `language.json` describes."""
+    from morphsum.languages.learned import LearnedLanguage
+
+    return LearnedLanguage(state, base_language(LearnedLanguage.code_of(state)))
 
 
 def base_language(code: str) -> Language:
     """The language registered under `code`, or else the generic rules under that name."""
-    return _registered_language(code) if code in _language_names() else Language(code)
+    return registered_language(code) if code in _language_names() else Language(code)
 
 
 def _language_names() -> set[str]:
@@ -108,7 +112,8 @@ def _language_names() -> set[str]:
 
 
 @cache
-def _registered_language(name: str) -> Language:
+def registered_language(name: str) -> Language:
+    """The language of an installed plugin. The name is never taken for a path."""
     plugin = load("language", name)
     try:
         created: Language = plugin(name)

@@ -23,11 +23,10 @@ def save_pretrained(model: Model, folder: str | os.PathLike[str], half: bool = F
     folder = Path(folder)
     if any(os.path.lexists(folder / name) for name in (CONFIG, WEIGHTS)):
         raise ModelError(f"{folder} already holds a model. Choose another folder, or remove that one.")
-    save_model(folder, model, half, validation=model.validation)
-    if os.path.lexists(folder / CARD):
+    has_card = os.path.lexists(folder / CARD)
+    save_model(folder, model, half, card="" if has_card else model_card(model))
+    if has_card:
         _log.warning("%s is left as it is, so the model's card was not written.", folder / CARD)
-    else:
-        replace_file(folder / CARD, model_card(model).encode())
 
 
 def push_to_hub(
@@ -56,7 +55,7 @@ def push_to_hub(
     with tempfile.TemporaryDirectory() as scratch:
         # Saved afresh, so that nothing else in the folder that it came from can be uploaded.
         folder = Path(scratch)
-        save_model(folder, model, half, validation=model.validation)
+        save_model(folder, model, half)
         try:
             url = api.create_repo(repo_id, private=private is not False, exist_ok=True)
             repo = _branch(api, url.repo_id, revision, private)

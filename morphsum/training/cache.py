@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 import time
+import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -28,12 +29,15 @@ from morphsum.ids.vocabulary import Vocabulary
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import Settings
 from morphsum.training.base import identity
+from morphsum.training.code import code_digest
 
 #: Only this many corpora stay, the ones used last.
 _KEPT = 12
 _COMPLETE, _PARTIAL = ".corpus", ".partial"
 #: A partial file that has not been written to for this long was left by a killed run.
 _ABANDONED_SECONDS = 600
+#: A file ends with its CRC-32, which makes the CRC-32 of the whole this number.
+_INTACT = 0x2144DF1C
 _log = logging.getLogger("morphsum")
 
 
@@ -74,7 +78,7 @@ def fingerprint(blocks: Iterable[Block], prep: Preprocessor, settings: Settings,
 
 def entry_path(prep: Preprocessor, settings: Settings, base: Model | None, *data: object) -> Path:
     """Unlike the fingerprint, it is known before any text is cleaned and any plugin is fitted."""
-    plugins = [prep.language.name, prep.revisions, base and identity(base)]
+    plugins = [prep.language.name, prep.revisions, code_digest(prep), base and identity(base)]
     described = json.dumps([data, plugins, asdict(settings.text), settings.model.copy])
     key = hashlib.sha256(described.encode() + prep.language.state()).hexdigest()[:32]
     return cache_folder() / f"{morphsum.__version__}-{key}{_COMPLETE}"
@@ -84,6 +88,8 @@ def load(path: Path) -> Entry | None:
     """None if it is missing or damaged."""
     try:
         with path.open("rb") as file:
+            if _checksum(file) != _INTACT:
+                return None
             entry = _read(file)
     except (OSError, ValueError, LookupError, TypeError):
         return None
@@ -136,14 +142,25 @@ def _read(file: IO[bytes]) -> Entry:
     return Entry(Facts(**header), vocabulary, corpus)
 
 
+def _checksum(file: IO[bytes]) -> int:
+    """It leaves the file at its end."""
+    file.seek(0)
+    checksum = 0
+    while chunk := file.read(2**20):
+        checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
 def _publish(path: Path, write: Callable[[IO[bytes]], None]) -> None:
     """Write aside, under a name of this run's own and for its owner only, and then rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
     _sweep(_KEPT - 1)
     descriptor, aside = tempfile.mkstemp(_PARTIAL, dir=path.parent)
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with os.fdopen(descriptor, "w+b") as file:
             write(file)
+            file.write(_checksum(file).to_bytes(4, "little"))
+            file.flush()
             os.fsync(descriptor)
         Path(aside).replace(path)
     finally:

@@ -1,14 +1,19 @@
 """The checkpoint: one safetensors file that holds all that resuming needs."""
 
 import json
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from morphsum.atomic import replace_file
 from morphsum.errors import ModelError
+from morphsum.folder.files import confined, reading
+from morphsum.folder.model import all_finite
 from morphsum.training.trainer import Trainer, section
 
 CHECKPOINT = Path("checkpoint", "state.safetensors")
@@ -31,14 +36,18 @@ def save_checkpoint(output: Path, trainer: Trainer, best: Best, fingerprint: str
     """`fingerprint` stands for the encoded data and the base."""
     tensors = trainer.state() | {f"best/{name}": value for name, value in best.weights.items()}
     tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
-    if not all(value.isfinite().all() for value in tensors.values()):
+    if not all_finite(tensors):
         raise diverged(trainer.steps)
     progress = {"steps": trainer.steps, "score": best.score, "step": best.step, "fingerprint": fingerprint}
+    progress["crc32"] = _checksum(tensors)
     replace_file(output / CHECKPOINT, safetensors.torch.save(tensors, {"progress": json.dumps(progress)}))
 
 
 def load_checkpoint(output: Path, trainer: Trainer, fingerprint: str) -> Best:
-    with safetensors.safe_open(output / CHECKPOINT, "pt") as file:
+    way_out = (
+        f"Restore a copy of it, fine-tune into another folder with --from {output}, or pass --overwrite."
+    )
+    with reading(confined(output, CHECKPOINT), way_out) as path, safetensors.safe_open(path, "pt") as file:
         progress = json.loads(file.metadata()["progress"])
         if progress["fingerprint"] != fingerprint:
             raise ModelError(
@@ -46,5 +55,24 @@ def load_checkpoint(output: Path, trainer: Trainer, fingerprint: str) -> Best:
                 "Resume with the same data and base, or train into another folder."
             )
         tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-    trainer.restore(tensors, progress["steps"])
-    return Best(progress["score"], progress["step"], section(tensors, "best"))
+        if progress.get("crc32") not in (None, _checksum(tensors)):
+            raise ValueError("its checksum is wrong")
+        _check_moments(tensors, trainer)
+        trainer.restore(tensors, int(progress["steps"]))
+        return Best(float(progress["score"]), int(progress["step"]), section(tensors, "best"))
+
+
+def _checksum(tensors: Mapping[str, Tensor]) -> int:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy().data, checksum)
+    return checksum
+
+
+def _check_moments(tensors: Mapping[str, Tensor], trainer: Trainer) -> None:
+    """The optimiser takes moments of any shape, and its fused kernel would write past their end."""
+    weights = [weight for group in trainer.optimizer.param_groups for weight in group["params"]]
+    for number, weight in enumerate(weights):
+        for name, moment in section(tensors, f"optimizer{number}").items():
+            if moment.shape != (() if name == "step" else weight.shape):
+                raise ValueError(f"optimizer{number}/{name} has the wrong shape")

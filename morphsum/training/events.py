@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from morphsum.errors import ModelError
 from morphsum.scoring import METRICS
 
 EVENTS = "tensorboard"
@@ -14,6 +15,8 @@ _NAME = "events.out.tfevents.{}.morphsum"
 
 def open_events(output: Path) -> "Events | None":
     """An empty event file in place of any earlier one; None without TensorBoard."""
+    if (output / EVENTS).is_symlink():
+        raise ModelError("it is a link, which may lead out of the folder. Remove it.")
     for earlier in (output / EVENTS).glob(_NAME.format("*")):
         earlier.unlink()
     try:

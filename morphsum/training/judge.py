@@ -5,9 +5,12 @@ from pathlib import Path
 
 from torch import Tensor
 
+from morphsum.atomic import writing
 from morphsum.data import Pair
-from morphsum.folder import Model, save_model
+from morphsum.folder import CARD, Model, save_model
+from morphsum.folder.model import read_text
 from morphsum.generation.headliner import Headliner, best_text
+from morphsum.hub.card import is_untouched
 from morphsum.model.hardware import Hardware
 from morphsum.scoring import METRICS, rouge
 
@@ -28,6 +31,10 @@ class Judge:
         scores = rouge(map(best_text, found), self._references, self._model.preprocessor.language)
         return {name: scores[name] for name in METRICS}
 
-    def keep(self, weights: Mapping[str, Tensor]) -> None:
+    def keep(self, weights: Mapping[str, Tensor], validation: Mapping[str, float] | None) -> None:
         self._model.network.load_state_dict(weights)
-        save_model(self._folder, self._model)
+        save_model(self._folder, self._model._replace(validation=validation))
+        # A generated card describes the model that was here before. One that someone edited is theirs.
+        if is_untouched(read_text(self._folder, CARD)):
+            with writing(self._folder / CARD):
+                (self._folder / CARD).unlink()

@@ -16,10 +16,11 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
+from morphsum.folder import CARD
+from morphsum.folder.model import all_finite
 from morphsum.model.network import Losses
 from morphsum.settings import Budget
 from morphsum.training.checkpoint import Best, diverged, save_checkpoint
-from morphsum.training.curve import save_curve
 from morphsum.training.judge import Judge
 from morphsum.training.metrics import Metrics
 from morphsum.training.trainer import Trainer
@@ -47,7 +48,7 @@ class Records:
         line = {"loss": means["tokens"] + means["factors"]}
         line |= {f"{name}_loss": mean for name, mean in means.items()}
         line |= {"epoch": steps / self._trainer.batches.per_epoch, "seconds": seconds}
-        if not math.isfinite(line["loss"]):
+        if not all(map(math.isfinite, values)):
             raise diverged(steps)
         self._metrics.record(steps, {name: round(value, 4) for name, value in line.items()})
         return line["loss"]
@@ -55,6 +56,8 @@ class Records:
     def validate(self) -> int:
         """Score the present weights, and give the step of the best so far."""
         steps, weights = self._trainer.steps, self._trainer.current()
+        if not all_finite(weights):
+            raise diverged(steps)
         scores = self._judge.validate(weights)
         self._metrics.record(steps, {name: round(value, 3) for name, value in scores.items()})
         if self._progress:
@@ -70,17 +73,25 @@ class Records:
         """A checkpoint, and the model too if it is the best so far."""
         self.checkpoint()
         if self._trainer.steps == self.best.step:
-            self._judge.keep(self.best.weights)
+            self._keep_best()
+
+    def _keep_best(self) -> None:
+        self._judge.keep(self.best.weights, self._metrics.validation(self.best.step))
 
     def interrupted(self) -> None:
         _log.warning("Saved a checkpoint at step %d. Continue with --resume.", self._trainer.steps)
-        save_curve(self._output, self._metrics.lines, self.best.step if self.best.weights else None)
+        # The run that this one resumed may have died between its checkpoint and its model.
+        if self.best.weights:
+            self._keep_best()
+        self._metrics.plot(self.best.step if self.best.weights else None)
 
     def finish(self) -> None:
         steps, best = self._trainer.steps, self.best
-        self._judge.keep(best.weights)
-        save_curve(self._output, self._metrics.lines, best.step)
+        self._keep_best()
+        self._metrics.plot(best.step)
         _log.info("Stopped at step %d. %s holds the model of step %d.", steps, self._output, best.step)
+        if (self._output / CARD).exists():
+            _log.warning("%s was edited, so it is kept. Check that it suits this model.", self._output / CARD)
         if not best.step:
             _log.warning("No step beat the base on the validation rows, so the model has the base's weights.")
 
@@ -129,9 +140,7 @@ class Loop:
         with tqdm(
             desc="Training", initial=first_step, unit="step", disable=not self.progress, mininterval=redraw
         ) as bar:
-            while trainer.steps < (
-                last_step := min(budget.max_steps or math.inf, best_step + budget.patience * every)
-            ):
+            while trainer.steps < (last_step := self._last_step(best_step)):
                 elapsed, done = time.monotonic() - started, trainer.steps - first_step
                 stop = bool(received or (done and elapsed >= seconds))
                 if trainer.steps % agree_every == 0 and any(ranks.gather(stop)):
@@ -145,10 +154,20 @@ class Loop:
                     bar.set_postfix(loss=f"{self._log_losses(losses, started):.2f}", refresh=False)
                 if trainer.steps % every == 0:
                     best_step = self._first(Records.validate)
-                if trainer.steps % budget.save_every == 0 or trainer.steps == best_step:
+                due = trainer.steps % budget.save_every == 0 or trainer.steps == best_step
+                # The last step is saved after its losses are logged, or a kill in between would lose them.
+                if due and trainer.steps < self._last_step(best_step):
+                    self._check_finite(losses)
                     self._first(Records.save)
         if losses:
             self._log_losses(losses, started)
+
+    def _last_step(self, best_step: int) -> float:
+        return min(self.budget.max_steps or math.inf, best_step + self.budget.patience * self._every)
+
+    def _check_finite(self, losses: list[Tensor]) -> None:
+        if losses and not all(self.trainer.ranks.gather(bool(torch.stack(losses).isfinite().all()))):
+            raise diverged(self.trainer.steps)
 
     def _log_losses(self, losses: list[Tensor], started: float) -> float:
         """Record the mean of the losses so far, and empty the list."""

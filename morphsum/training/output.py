@@ -9,6 +9,7 @@ import filelock
 
 from morphsum.errors import ModelError, SettingsError
 from morphsum.folder import CONFIG, LOG, VOCABULARY, WEIGHTS, load_config
+from morphsum.folder.files import confined
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import Settings
 from morphsum.training.checkpoint import CHECKPOINT
@@ -20,7 +21,7 @@ def check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:
         raise SettingsError("Pass --resume or --overwrite, not both.")
     if folder.is_file():
         raise ModelError(f"{folder} is a file. Pass a folder as the output.")
-    has_checkpoint = (folder / CHECKPOINT).exists()
+    has_checkpoint = confined(folder, CHECKPOINT).exists()
     # A run that died before its first checkpoint leaves only its log, which is of no use.
     names = [CONFIG, WEIGHTS, VOCABULARY] + [LOG] * (not (folder / CHECKPOINT.parent / CONFIG).exists())
     taken = [name for name in names if (folder / name).exists()]
@@ -40,7 +41,7 @@ def check_folder(folder: Path, resume: bool, overwrite: bool) -> bool:
 def locked(folder: Path) -> Iterator[None]:
     try:
         (folder / CHECKPOINT.parent).mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(folder / CHECKPOINT.parent / "lock", timeout=0):
+        with filelock.FileLock(confined(folder, CHECKPOINT.parent / "lock"), timeout=0):
             yield
     except filelock.Timeout as error:
         raise ModelError(f"Another run is training into {folder}. Choose another folder.") from error

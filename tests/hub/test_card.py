@@ -67,6 +67,9 @@ def test_neither_a_readme_nor_a_model_is_overwritten(trained, tmp_path):
 
 def test_the_best_validation_is_found_in_a_damaged_log(trained, tmp_path):
     folder = shutil.copytree(trained[0], tmp_path / "model")
+    config = json.loads((folder / "config.json").read_bytes())
+    assert load_model(folder).validation == config.pop("validation")
+    (folder / "config.json").write_text(json.dumps(config))
     lines = [{"step": n, "rouge1": score, "rouge2": 1, "rougeL": 2} for n, score in enumerate((3, 9, 5))]
     (folder / "metrics.jsonl").write_text("\n".join(map(json.dumps, [{"loss": 1}, *lines])) + '\n{"st')
     assert load_model(folder).validation == lines[1]
