@@ -26,8 +26,9 @@ CHECKPOINT = "checkpoint/state.safetensors"
 
 
 @pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    """Drawing would take most of each run's time."""
+def _quick(monkeypatch):
+    """Drawing and waiting for the disk would take most of each run's time."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(
         metrics, "save_curve", lambda output, *_: curve.replace_file(output / curve.CURVE, b"-")
     )
@@ -111,16 +112,18 @@ def _whole(folder):
 
 def test_resuming_is_exact_after_a_kill_at_each_change(run, tmp_path):
     wrecks = _wrecks(tmp_path / "run", lambda: run(tmp_path / "run"))
+    expected = _outcome(tmp_path / "run")
     assert len(wrecks) > 30
     for wreck in wrecks:
         if (wreck / "config.json").exists():
             load_model(wreck)
         run(wreck, resume=True)
-        assert _outcome(wreck) == _outcome(tmp_path / "run"), wreck
+        assert _outcome(wreck) == expected, wreck
 
 
-def test_resuming_is_exact_after_the_disk_fills_at_each_write(run, tmp_path):
+def test_resuming_is_exact_after_the_disk_fills_at_each_write(run, tmp_path, caplog):
     run(tmp_path / "whole")
+    expected = _outcome(tmp_path / "whole")
     for room in count():
         folder, writes = tmp_path / str(room), []
 
@@ -129,18 +132,19 @@ def test_resuming_is_exact_after_the_disk_fills_at_each_write(run, tmp_path):
             if change == "write" and len(writes) > room:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-        message = os.strerror(errno.ENOSPC)
+        caplog.clear()
         with _before_each_change(folder, fill):
             try:
                 run(folder)
+                message = caplog.text
             except ModelError as error:
                 message = str(error)
-        assert os.strerror(errno.ENOSPC) in message
         if len(writes) <= room:
             break
+        assert os.strerror(errno.ENOSPC) in message
         assert not list(folder.rglob("*.partial"))
         run(folder, resume=True)
-        assert _outcome(folder) == _outcome(tmp_path / "whole"), room
+        assert _outcome(folder) == expected, room
     assert room > 15
 
 
