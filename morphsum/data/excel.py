@@ -155,25 +155,14 @@ class Sheet:
         if type(value) in (int, float) and isinstance(value, int | float) and abs(value) < 10**_DIGITS:
             return value
         text = to_text(value)
-        if (surplus := _surplus(text)) > 0:
-            _log.warning(
-                "%s, row %d: %r is cut, as a cell holds %s characters. A .csv or .jsonl output keeps it all.",
-                *(self._path, self._rows, column, f"{_CELL_CHARACTERS:,}"),
+        escaped = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+        if len(escaped.encode("utf-16-le")) // 2 > _CELL_CHARACTERS:
+            raise DataError(
+                f"{self._path}, row {self._rows}: {column!r} is too long for a cell, which holds "
+                f"{_CELL_CHARACTERS:,} characters. A .csv or .jsonl output has no limit."
             )
-        while surplus > 0:
-            # An escape takes the room of seven characters.
-            text = text[: min(len(text) - surplus // 7 - 2, _CELL_CHARACTERS - 1)] + "…"
-            surplus = _surplus(text)
-        cell = WriteOnlyCell(self._sheet, _escaped(text))
+        cell = WriteOnlyCell(self._sheet, escaped)
         cell.data_type = "s"  # openpyxl takes "=1+1" for a formula and "#N/A" for an error
         if text.startswith(("=", "+", "-", "@")):
             cell.quotePrefix = True  # so that it stays text after it is edited
         return cell
-
-
-def _escaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-
-
-def _surplus(text: str) -> int:
-    return len(_escaped(text).encode("utf-16-le")) // 2 - _CELL_CHARACTERS

@@ -80,13 +80,11 @@ def test_written_text_is_never_a_formula_an_error_or_a_number(path):
 
 
 @pytest.mark.parametrize("character", ["я", "😀", "\x01"])
-def test_a_cell_over_the_limit_is_cut_with_a_warning(path, character, caplog):
-    whole, cut = write(path, "я" * 32_767, character * 40_000)
-    assert len(whole.value) == 32_767
-    assert cut.value.endswith("…")
-    assert 32_000 < len(cut.value.encode("utf-16-le")) // 2 <= 32_767
-    [message] = caplog.messages
-    assert "row 3: 'text' is cut" in message
+def test_a_cell_over_the_limit_is_an_error_that_keeps_the_rows_before(path, character):
+    with pytest.raises(DataError, match="row 3: 'text' is too long for a cell"):
+        write(path, "я" * 32_767, character * 40_000)
+    [row] = read_table(path.with_name("a.partial.xlsx"))
+    assert row.values == {"text": "я" * 32_767}
 
 
 def test_a_full_sheet_is_an_error_that_keeps_its_rows(path, monkeypatch):
