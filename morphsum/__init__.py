@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from morphsum.errors import MorphsumError
 
 if TYPE_CHECKING:
+    from morphsum.comparison.comparing import compare
     from morphsum.evaluation import evaluate
     from morphsum.generation.pipeline import Pipeline, pipeline
     from morphsum.inspection import inspect
@@ -21,6 +22,7 @@ __version__ = "0.2.0"
 __all__ = [
     "MorphsumError",
     "Pipeline",
+    "compare",
     "evaluate",
     "inspect",
     "language",
@@ -34,6 +36,7 @@ __all__ = [
 # Each name is imported on first use, so that preprocessing and scoring never load torch.
 _HOMES = {
     "Pipeline": "generation.pipeline",
+    "compare": "comparison.comparing",
     "evaluate": "evaluation",
     "inspect": "inspection",
     "language": "registry",

@@ -5,6 +5,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import morphsum
@@ -33,6 +34,21 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name, value in vars(arguments).items() if name in names}
 
 
+def _with_changes(arguments: Namespace) -> dict[str, Any]:
+    """The options, over the settings of --set, over those of --config."""
+    options = vars(arguments).copy()
+    del options["command"]
+    changes = read_settings(options.pop("config")) if "config" in options else {}
+    changes |= dict(options.pop("set", []))
+    Settings().updated(changes)
+    return changes | options
+
+
+def _named_files(text: str) -> tuple[str, list[str]]:
+    name, sign, files = text.partition("=")
+    return (name, files.split(",")) if sign and not Path(text).exists() else (text, [text])
+
+
 def generate(arguments: Namespace) -> int:
     from morphsum.generation.files import generate_files
 
@@ -56,13 +72,17 @@ def explain(arguments: Namespace) -> None:
 def train(arguments: Namespace) -> None:
     if "language" not in arguments and "base" not in arguments:
         raise SettingsError("Pass --language, such as ru, or --from with a model to fine-tune.")
-    options = vars(arguments).copy()
-    del options["command"]
-    changes = (read_settings(options.pop("config")) if "config" in options else {}) | dict(
-        options.pop("set", [])
-    )
-    Settings().updated(changes)
-    morphsum.train(**changes | options)
+    morphsum.train(**_with_changes(arguments))
+
+
+def compare(arguments: Namespace) -> None:
+    options = _with_changes(arguments)
+    as_json = options.pop("json", False)
+    options["vary"] = dict(options.get("vary", []))
+    options["outputs"] = dict(map(_named_files, options.get("outputs", [])))
+    results = morphsum.compare(**options)
+    print(json.dumps(results, indent=2) if as_json else results.markdown.rstrip())
+    print(f"The table, the figures and report.html are in {arguments.output}.", file=sys.stderr)
 
 
 def evaluate(arguments: Namespace) -> None:

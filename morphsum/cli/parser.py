@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import morphsum
+from morphsum.cli.values import alternatives, assignment
 from morphsum.presets import DEFAULT_PRESET, PRESETS
 from morphsum.settings import SearchSettings, Settings
 
@@ -14,6 +15,7 @@ TRAINING_OPTIONS = {"max_steps": int, "max_minutes": float, "batch_size": int, "
 SEARCH_OPTIONS = {
     name: int if value is None else type(value) for name, value in vars(SearchSettings()).items()
 }
+_PRESET_HELP = f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})"
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -38,6 +40,9 @@ def build_parser() -> argparse.ArgumentParser:
     _train(command("train", "Train a model on articles and their headlines.", epilog=_settings_help()))
     _evaluate(command("evaluate", "Score a model, beside the first sentence of each article."))
     _score(command("score", "Score outputs against references."))
+    _compare(
+        command("compare", "Train a grid on equal terms, or take ready models, and report the differences.")
+    )
     _inspect(command("inspect", "Show how each encoding would treat a corpus."))
     command("plugins", "List the installed languages, encodings and features.")
     _new_language(command("new-language", "Learn a language's morphology from a treebank."))
@@ -76,12 +81,8 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", required=True, metavar="DIR", help="the model folder to write")
     parser.add_argument("--encoding", help="by default, the best that the language supports")
     parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
-    parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
-    parser.add_argument("--valid-target-file", metavar="FILE", help="the same as --target-file, for --valid")
-    parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
-    parser.add_argument(
-        "--set", action="append", type=assignment, metavar="KEY=VALUE", help="may be repeated"
-    )
+    _add_valid(parser)
+    _add_changes(parser)
     _add_settings(parser, TRAINING_OPTIONS)
     parser.add_argument("--resume", action="store_true", help="continue from the checkpoint in DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace the model in DIR")
@@ -103,6 +104,37 @@ def _score(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--language", help="sets casing, folds and lemmas (default: ru)")
     _add_scoring(parser)
     _add_input(parser, "output", "target")
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    def several(option: str, metavar: str, meaning: str, **more: Any) -> None:
+        parser.add_argument(option, nargs="+", action="extend", metavar=metavar, help=meaning, **more)
+
+    parser.add_argument(
+        "data", nargs="?", metavar="DATA", help="a table to train on, or a folder with train, valid and test"
+    )
+    parser.add_argument("--output", required=True, metavar="DIR", help="a folder used before is resumed")
+    several("--test", "FILE", "tables to score on")
+    _add_valid(parser)
+    parser.add_argument("--language", help="by default, the recipe's, else the first model's, else ru")
+    parser.add_argument("--recipe", metavar="FILE", help="a TOML file of named rows")
+    several("--encodings", "NAME", "a row for each")
+    several("--features", "SET", "a row for each, such as: none grammemes grammemes+navec")
+    several("--vary", "KEY=A,B", "a row for each value of a setting", type=alternatives)
+    several("--seeds", "N", "each row is trained with each (default: 0)", type=int)
+    parser.add_argument("--epochs", type=float, metavar="N", help="each run's budget (default: 3)")
+    _add_settings(parser, {"max_steps": int})
+    parser.add_argument("--preset", help=_PRESET_HELP)
+    _add_changes(parser)
+    several("--models", "MODEL", "a row for each model folder or Hub id")
+    several("--outputs", "FILE", "a row for each; with several test files, NAME=FILE,FILE")
+    parser.add_argument("--baseline", metavar="ROW", help="by default, the first")
+    parser.add_argument("--pool", action=argparse.BooleanOptionalAction, help="also score the tests as one")
+    parser.add_argument("--jobs", type=int, metavar="N", help="runs at once, on one thread each")
+    _add_scoring(parser)
+    _add_pairs(parser)
+    several("--test-target-file", "FILE", "the same as --target-file, for each of --test")
+    _add_hardware(parser)
 
 
 def _inspect(parser: argparse.ArgumentParser) -> None:
@@ -137,7 +169,7 @@ def _add_corpus(parser: argparse.ArgumentParser, language_required: bool = True)
     parser.add_argument(
         "--language", required=language_required, help="such as ru, generic, or a folder from new-language"
     )
-    parser.add_argument("--preset", help=f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})")
+    parser.add_argument("--preset", help=_PRESET_HELP)
     _add_pairs(parser)
     _add_dataset(parser, "train")
 
@@ -146,6 +178,18 @@ def _add_pairs(parser: argparse.ArgumentParser) -> None:
     _add_input(parser, "text", "target")
     parser.add_argument(
         "--target-file", metavar="FILE", help="a headline on each line; DATA then has an article on each"
+    )
+
+
+def _add_valid(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--valid", metavar="DATA", help="by default, a small part of the data is held out")
+    parser.add_argument("--valid-target-file", metavar="FILE", help="the same as --target-file, for --valid")
+
+
+def _add_changes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="a TOML or JSON file of settings")
+    parser.add_argument(
+        "--set", action="append", type=assignment, metavar="KEY=VALUE", help="may be repeated"
     )
 
 
@@ -201,16 +245,3 @@ def _settings_help() -> str:
         f"  {f'{name}={json.dumps(value)}':28}{meaning}" for name, value, meaning in Settings().described()
     )
     return "\n".join([f"settings, with the values of the preset {DEFAULT_PRESET}:", *lines])
-
-
-def assignment(text: str) -> tuple[str, Any]:
-    key, sign, value = (part.strip() for part in text.partition("="))
-    if not sign:
-        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    spellings = {"true": True, "false": False, "none": None}
-    try:
-        return key.replace("-", "_"), spellings[value.lower()] if value.lower() in spellings else json.loads(
-            value
-        )
-    except ValueError:
-        return key.replace("-", "_"), value

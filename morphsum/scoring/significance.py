@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from morphsum.errors import SettingsError
 from morphsum.languages.base import Language
@@ -40,12 +41,37 @@ def paired_bootstrap(
     method = make_scorer(scorer, language, stem)
     a = read_pairs(outputs_a, references, "outputs_a")
     b = read_pairs(outputs_b, a.references, "outputs_b")
-    differences = (method.statistics(a) - method.statistics(b))[:, METRICS.index(metric), -1]  # (pairs,)
+    f1_a, f1_b = (method.statistics(pairs)[None, :, METRICS.index(metric), -1] for pairs in (a, b))
+    return bootstrap(f1_a, f1_b, samples, seed)
+
+
+def bootstrap(a: NDArray[np.float64], b: NDArray[np.float64], samples: int, seed: int = 0) -> Comparison:
+    """Compare the means of two systems' scores, each of shape (training seeds, articles)."""
+    differences = a.mean(axis=0) - b.mean(axis=0)  # (articles,)
     difference = float(differences.mean())
 
     rng = np.random.default_rng(seed)
     means = np.array([rng.choice(differences, len(differences)).mean() for _ in range(samples)])
+    means += _luck_of_seeds(a, b, rng, samples)
     low, high = np.percentile(means, [2.5, 97.5]).tolist()
     # Centred on zero, the resampled means show what two equal systems would give. Ties survive rounding.
     as_extreme = int((np.abs(means - difference) >= abs(difference) - 1e-9).sum())
     return Comparison(difference, (low, high), p=(as_extreme + 1) / (samples + 1))
+
+
+def _luck_of_seeds(
+    a: NDArray[np.float64], b: NDArray[np.float64], rng: np.random.Generator, samples: int
+) -> NDArray[np.float64]:
+    """Draws of the error in the difference of two means over seeds, from Welch's t distribution.
+
+    Resampling two or three seeds would understate it. They are not paired, because the same seed gives two
+    different networks nothing in common.
+    """
+    errors = [
+        (scores.mean(axis=1).var(ddof=1) / len(scores), len(scores)) for scores in (a, b) if len(scores) > 1
+    ]
+    variance = sum(error for error, _ in errors)
+    if not variance:
+        return np.zeros(samples)
+    freedom = variance**2 / sum(error**2 / (seeds - 1) for error, seeds in errors)
+    return float(np.sqrt(variance)) * rng.standard_t(freedom, samples)
