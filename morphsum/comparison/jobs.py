@@ -60,6 +60,7 @@ def _in_processes(runs: Sequence[Run], tests: Sequence[TestSet], jobs: int) -> I
         futures = {pool.submit(_attempt, run, tests, False): run for run in runs}
         for future in as_completed(futures):
             yield futures[future], future.result()
+        pool.shutdown()
     except BrokenExecutor as error:
         raise ModelError(
             f"One of {jobs} processes died, perhaps for lack of memory. Repeat the command with fewer --jobs."

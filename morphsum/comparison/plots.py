@@ -44,7 +44,7 @@ def scores_plot(scores: Mapping[str, Any]) -> str:
             _differences(axes, rows, metric)
         for axes in figure.axes:
             axes.grid(axis="y")
-            axes.locator_params(axis="x", nbins=5)
+            axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
         figure.legend(loc="outside lower left", ncols=4)
 
     return _image(draw, 1.25 + 0.34 * len(rows))
