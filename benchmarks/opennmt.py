@@ -21,7 +21,7 @@ from comparison.shapes import LARGE, SMALL, Shape
 from comparison.table import Row, table
 from fresh import fresh
 
-from morphsum.cli.parser import assignment
+from morphsum.cli.values import assignment
 from morphsum.data import read_pairs
 
 PARTS = ("train-small", "train-large", "beam-small", "beam-large", "preset", "bundled", "latency", "rouge")

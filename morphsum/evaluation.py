@@ -14,6 +14,7 @@ from morphsum.languages import Language
 from morphsum.preprocessing.cleaning import clean
 from morphsum.scoring import Scores, score
 from morphsum.scoring.sacrerouge import check_sacrerouge_path, write_sacrerouge
+from morphsum.scoring.sentences import sentence_lines
 
 _SHORTEST_SENTENCE = 7
 
@@ -60,12 +61,7 @@ def evaluate(
     )
     headline = model if isinstance(model, Pipeline) else pipeline(model)
     language = headline.model.preprocessor.language
-
-    def lines(text: str) -> str:
-        """Summary-level ROUGE-L takes each line as a sentence."""
-        return "\n".join(language.sentences(clean(text, language)))
-
-    references = [lines(pair.target) for pair in pairs]
+    references = [sentence_lines(pair.target, language) for pair in pairs]
     baseline = score(
         [first_sentence(pair.text, language) for pair in pairs], references, language, scorer, stem
     )
@@ -77,7 +73,7 @@ def evaluate(
         logging.getLogger("morphsum").warning(
             "%d articles got no headline and score 0. The one at index %d %s.", len(refusals), *refusals[0]
         )
-    outputs = [lines(outcome) if isinstance(outcome, str) else None for outcome in found]
+    outputs = [sentence_lines(outcome, language) if isinstance(outcome, str) else None for outcome in found]
     if sacrerouge is not None:
         write_sacrerouge(sacrerouge, outputs, references)
     return {"model": score(outputs, references, language, scorer, stem), "first_sentence": baseline}

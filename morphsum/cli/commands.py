@@ -57,7 +57,7 @@ def generate(arguments: Namespace) -> int:
     refused = generate_files(
         morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS)),
         arguments.files or ["-"],
-        **_given(arguments, "output", *_INPUT_OPTIONS),
+        **_given(arguments, "output", "lines", "reason_column", *_INPUT_OPTIONS),
     )
     return int(refused > 0)
 

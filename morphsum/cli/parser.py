@@ -59,6 +59,10 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         help="a text file or stdin is one article; a table or a Hub id is one per row",
     )
     parser.add_argument("--output", metavar="FILE", help="its extension gives the format; by default, stdout")
+    parser.add_argument("--lines", action="store_true", help="each line of a text file is an article")
+    parser.add_argument(
+        "--reason-column", metavar="NAME", help="add a column that says why a row got nothing"
+    )
     _add_input(parser, "text")
     _add_dataset(parser, "train")
     _add_model(parser)
@@ -194,12 +198,18 @@ def _add_changes(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_dataset(parser: argparse.ArgumentParser, split: str) -> None:
-    parser.add_argument("--split", metavar="NAME", help=f"of a Hub dataset (default: {split})")
+    parser.add_argument(
+        "--split", metavar="NAME", help=f"of a Hub dataset (default: {split}), or a workbook's sheet"
+    )
     parser.add_argument("--dataset-config", metavar="NAME", help="of a Hub dataset that has several")
 
 
 def _add_input(parser: argparse.ArgumentParser, *columns: str) -> None:
-    defaults = {"text": "text", "target": "title, else summary", "output": "generated"}
+    defaults = {
+        "text": "text",
+        "target": "title, else summary; first-line for a folder of texts",
+        "output": "generated",
+    }
     for column in columns:
         parser.add_argument(f"--{column}-column", metavar="NAME", help=f"default: {defaults[column]}")
     parser.add_argument("--file-encoding", metavar="NAME", help="of the input files (default: utf-8)")

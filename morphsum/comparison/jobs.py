@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, as_completed
 from morphsum.comparison.corpora import TestSet
 from morphsum.comparison.runs import Run
 from morphsum.errors import ModelError, MorphsumError
-from morphsum.training.workers import _ONE_THREAD
+from morphsum.training.workers import ONE_THREAD
 
 Outcome = tuple[Run, MorphsumError | None]
 _log = logging.getLogger("morphsum")
@@ -54,7 +54,7 @@ def _in_processes(runs: Sequence[Run], tests: Sequence[TestSet], jobs: int) -> I
 
     jobs = min(jobs, len(runs))
     _log.info("Starting %d runs, %d at a time.", len(runs), jobs)
-    environment = _ONE_THREAD | {"LOKY_MAX_CPU_COUNT": "1"}
+    environment = ONE_THREAD | {"LOKY_MAX_CPU_COUNT": "1"}
     pool = ProcessPoolExecutor(jobs, initializer=_end_with, initargs=(os.getpid(),), env=environment)
     try:
         futures = {pool.submit(_attempt, run, tests, False): run for run in runs}

@@ -29,8 +29,8 @@ class Faithfulness:
     def __init__(self, language: Language, inflections: Inflections, cased: bool) -> None:
         """A model that is not `cased` writes its names in lower case."""
         self._language, self._inflections, self._cased = language, inflections, cased
-        self._is_name = lru_cache(50_000)(language.may_name_person)
-        self._values = lru_cache(50_000)(self._values_of)
+        self._is_name = lru_cache(20_000)(language.may_name_person)
+        self._values = lru_cache(20_000)(self._values_of)
 
     def faults(self, headline: Sequence[Written], article: Sequence[str], given: int) -> Iterator[Fault]:
         """The first `given` words are the user's own, and beyond doubt."""

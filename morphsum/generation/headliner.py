@@ -1,7 +1,7 @@
 """Searches for headlines, checks them as text, and searches again where they fail."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -65,7 +65,10 @@ class Headliner:
         self._faithfulness = Faithfulness(self._language, self.inflections, model.vocabulary.writes_capitals)
 
     def encode(self, texts: Sequence[str]) -> list[Reading]:
-        return list(map(Reading, texts, self.requests.encode(texts, self.model.settings.text.source_words)))
+        # A batch at a time, since features see far more of each article than is kept.
+        parts = (texts[start : start + self.batch_size] for start in range(0, len(texts), self.batch_size))
+        encoded = (self.requests.encode(part, self.model.settings.text.source_words) for part in parts)
+        return list(map(Reading, texts, chain.from_iterable(encoded)))
 
     def search(self, articles: Sequence[Reading], settings: SearchSettings) -> list[list[Result]]:
         """Each article's best result, if it has any."""

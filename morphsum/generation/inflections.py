@@ -17,7 +17,7 @@ class Inflections:
         self._language = prep.language
         #: Whether the tokens themselves are lemmas.
         self.has_lemmas = isinstance(prep.encoding, LemmaEncoding)
-        self._keys = lru_cache(50_000)(self._keys_of)
+        self._keys = lru_cache(20_000)(self._keys_of)
 
     def keys(self, word: str, token: str = "") -> Keys:
         """The word's first `token` may tell the lemma that it has in its context."""

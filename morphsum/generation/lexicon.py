@@ -33,8 +33,8 @@ class LexiconMaker:
         self._prep, self._vocabulary, self._device = model.preprocessor, model.vocabulary, device
         vocabulary, self._generator = model.vocabulary, model.network.generator
         self._tag_ids = vocabulary.value_ids[self._prep.factors[0]]
-        self._entry = lru_cache(50_000)(self._entry_of)
-        self._paradigm = lru_cache(50_000)(self._paradigm_of)
+        self._entry = lru_cache(20_000)(self._entry_of)
+        self._paradigm = lru_cache(20_000)(self._paradigm_of)
         self._mask_of_tags = lru_cache(20_000)(
             lambda tags: self._mask_of([paradigm_ids(tags, self._tag_ids)])
         )

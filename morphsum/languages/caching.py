@@ -6,7 +6,7 @@ from typing import TypeVar
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
-_USUAL_WORDS, CORPUS_WORDS = 60_000, 400_000
+_USUAL_WORDS, CORPUS_WORDS = 40_000, 400_000
 
 
 class Capacity:

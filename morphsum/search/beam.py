@@ -102,7 +102,7 @@ def beam_search(
 
 def _rows_to_keep(unfinished: int) -> int:
     """One of a few round sizes, since the CPU compiles kernels for each, and shrinking copies the rest."""
-    step = 1 << max(unfinished.bit_length() - 2, 0)
+    step = 1 << max(unfinished.bit_length() - (2 if unfinished > 32 else 1), 0)
     return -(-unfinished // step) * step
 
 
@@ -215,7 +215,7 @@ class _Search:
     ) -> Tensor:
         """How good an ending each hypothesis would make, apart from the rules of a phrase."""
         cut = ended < scores.flatten(1).topk(self.settings.beam).values[:, -1:]
-        tiers = torch.where(progress.counts[..., 0] < articles.min_words, Tier.SHORT, cut)
+        tiers = torch.where(progress.counts[..., 0] < articles.min_words, Tier.SHORT, cut * Tier.CUT)
         if not self.lexicon.has_pieces:
             return tiers
         mid_word = (continues(entries) & (scores > ended[..., None])).any(-1)

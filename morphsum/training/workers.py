@@ -25,7 +25,7 @@ _FEWEST_BLOCKS = 8
 #: The workers together stay within this many bytes, and within half of what is free.
 _MEMORY = 2 * 2**30
 _LEAST_MEMORY_EACH = 128 * 2**20
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
 )
 _log = logging.getLogger("morphsum")
@@ -84,7 +84,7 @@ class Workers:
             for _ in range(count if count > 1 else 0):
                 ours, theirs = Pipe()
                 with theirs:
-                    process = get_context("loky").Process(target=_serve, args=(theirs,), env=_ONE_THREAD)
+                    process = get_context("loky").Process(target=_serve, args=(theirs,), env=ONE_THREAD)
                     process.start()
                 self._processes[ours] = process
         except Exception as error:  # a daemon may have no children, and a sandbox refuses in its own ways

@@ -188,3 +188,12 @@ def test_train_needs_a_language_or_a_base(run, examples, tmp_path):
     command = "train", examples / "corpus.jsonl", "--output", tmp_path, "--max-steps", 1
     assert "Pass --language" in run(*command)[2]
     assert run(*command, "--from", "ru-headline")[0] == 0
+
+
+def test_lines_are_articles_and_a_bad_one_gets_its_reason(run, corpus, headline, tmp_path):
+    source, output = tmp_path / "news.txt", tmp_path / "out.jsonl"
+    source.write_text(f"{corpus[0]['text'][:200]}\nOnly English here\n", "utf-8")
+    assert run("generate", source, "--lines", "--reason-column", "why", "--output", output)[0] == 1
+    good, bad = map(json.loads, output.read_text("utf-8").splitlines())
+    assert good["generated"] == headline(corpus[0]["text"][:200])
+    assert (bad["generated"], "Latin script" in bad["why"]) == ("", True)
