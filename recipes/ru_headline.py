@@ -21,15 +21,14 @@ SETTINGS: dict[str, Any] = {
     "max_steps": 7000,
     "validate_every": 1000,
 }
-#: On the validation rows a beam of 3 scores as well as one of 4.
-SEARCH: dict[str, Any] = {"min_words": 6, "beam": 3}
+MIN_WORDS = 6
 
 
 def main(train: str, output: str, *valid: str) -> None:
     held = [{"text": text, "title": title} for path in valid for text, title in read_pairs(path)]
     with tempfile.TemporaryDirectory() as folder:
         morphsum.train(train, "ru", "lemma", output=folder, valid=held, **SETTINGS)
-        morphsum.pipeline(folder, **SEARCH).save(output, half=True)
+        morphsum.pipeline(folder, min_words=MIN_WORDS).save(output, half=True)
 
 
 if __name__ == "__main__":

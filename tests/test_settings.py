@@ -9,7 +9,7 @@ from morphsum.settings import Settings
     ("change", "message"),
     [
         ({"droput": 0.1}, "no setting 'droput' here. Did you mean 'dropout'"),
-        ({"encoder_layers": 4}, "encoder_layers must be from 1 to 3, not 4"),
+        ({"decoder_layers": 4}, "decoder_layers must be from 1 to 3, not 4"),
         ({"cell": "rnn"}, "cell must be lstm or gru, not 'rnn'"),
         ({"batch_size": 1.5}, "batch_size must be a whole number"),
         ({"batch_size": True}, "batch_size must be a whole number"),

@@ -121,7 +121,7 @@ class Bench:
 
     def bundled(self, must: float, aim: float) -> Row:
         costs = self._medians(ours.from_text, self._articles, self.shape.warm_up)
-        note = "with its own beam of 3, length and checks, from raw text. The peer has ready tokens."
+        note = "with its own length and checks, from raw text. The peer has ready tokens."
         return Row("Bundled model", "articles/s", must, aim, self._peer_generation, costs, note)
 
     def latency(self, must: float, aim: float) -> Row:
