@@ -18,6 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Otherwise the interpreter takes torch apart, object by object, just before the memory is given back.
         atexit.register(gc.freeze)
     log, handler = logging.getLogger("morphsum"), logging.StreamHandler()
+    level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -36,4 +37,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     finally:
         log.removeHandler(handler)
+        log.setLevel(level)
         log.propagate = True
