@@ -2,7 +2,7 @@
 
 import threading
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
@@ -24,6 +24,27 @@ class Analysis(NamedTuple):
 
     lemma: str
     tag: str
+
+
+class Choice:
+    """An analysis that a language keeps for a word, with room for what `lemma` preprocessing makes of it.
+
+    A look-up in a large cache mostly waits on memory, and this spares preprocessing a second one.
+    """
+
+    __slots__ = ("analysis", "case", "tag", "token", "word")
+    case: str
+    tag: str
+    token: str
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        #: The spelling that `token`, `tag` and `case` were worked out for. It is set once.
+        self.word: str | None = None
+
+
+#: From words, and its notes on the text before them or None, to a choice for each word and new notes.
+Chooser = Callable[[Sequence[str], Any], tuple[list[Choice], Any]]
 
 
 def numerals(table: str) -> dict[str, int]:
@@ -83,6 +104,8 @@ class Language:
 
     def tidy(self, text: str) -> str:
         """`normalize` without the folds: the text in its author's spelling."""
+        # These two are common, and replacing them is far cheaper than splitting.
+        text = text.replace("\xa0", " ").replace("\n", " ")
         # The space is the only printable white space.
         if "  " in text or not text.isprintable():
             text = " ".join(text.split())
@@ -95,8 +118,9 @@ class Language:
         return text
 
     def fold(self, text: str) -> str:
-        for letter, plain in self.folds.items():
-            text = text.replace(letter, plain)
+        for letter in self.folds:
+            if letter in text:
+                text = text.replace(letter, self.folds[letter])
         return text
 
     def normalize(self, text: str) -> str:
@@ -111,12 +135,16 @@ class Language:
 
     def split(self, text: str) -> list[str]:
         """The words and signs of a tidy text, in order, with nothing left out but the spaces."""
-        return self.word_pattern.findall(text)
+        pattern: Any = self.word_pattern
+        # Letting go of the GIL for each word would take a third of the time. A pattern of `re` never does.
+        if isinstance(pattern, regex.Pattern):
+            return pattern.findall(text, concurrent=False)
+        return list(pattern.findall(text))
 
     def sentences(self, text: str) -> Iterator[str]:
         """The sentences of a tidy text. Joined with spaces, they give it back."""
         start, cased = 0, not text.islower()
-        for end in _SENTENCE_END.finditer(text):
+        for end in _SENTENCE_END.finditer(text, concurrent=False):
             if cased and end[1].islower():
                 continue
             sign, stop = end.span()
@@ -145,6 +173,10 @@ class Language:
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
         """A lemma and a tag for each word of a running text."""
         raise self._lacks("morphological analyser")
+
+    def chooser(self) -> Chooser | None:
+        """A faster `analyse` for `lemma` preprocessing, if the language keeps its choices."""
+        return None
 
     def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
         """What `analyse` must read before a headline, to treat it as the article's next sentence."""

@@ -1,36 +1,64 @@
-"""pymorphy's analyser, made cheaper on words such as «страны-участницы», whose two parts both inflect."""
+"""pymorphy's lexemes, made cheaper for words such as «страны-участницы», whose two parts both inflect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-import pymorphy3
 from pymorphy3.units import HyphenatedWordsAnalyzer
 
+#: A prefix, the name of a pymorphy tag and an ending, as in a paradigm. Here the ending is the whole word.
+Cell = tuple[str, str, str]
 
-class _Compounds(HyphenatedWordsAnalyzer):  # type: ignore[misc]
+
+class Part(NamedTuple):
+    """One side of the hyphen."""
+
+    #: Letters that pymorphy set aside to find the rest in its dictionary.
+    start: str
+    stem: str
+    paradigm: int
+
+
+class Compounds:
     """Pairing the forms of the two parts takes quadratic time, and depends only on their tags."""
 
-    def init(self, morph: Any) -> None:
-        super().init(morph)
+    def __init__(self, analyzer: Any) -> None:
+        self._dictionary = analyzer.dictionary
+        self._unit = next(unit for unit, _ in analyzer._units if type(unit) is HyphenatedWordsAnalyzer)
+        self._paradigm = lru_cache(500)(self._read_paradigm)
         self._partners = lru_cache(2_000)(self._pair)
 
-    def _align_lexeme_forms(self, left: Sequence[Any], right: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
-        partners = self._partners(tuple(form[1] for form in left), tuple(form[1] for form in right))
-        return zip(map(left.__getitem__, partners), right, strict=True)
+    def parts(self, parse: Any) -> tuple[Part, ...]:
+        """All that settles the lexeme of such a word, and nothing for any other."""
+        spelling, _, _, _, (method, *wrappers) = parse
+        if wrappers or method[0] is not self._unit or isinstance(method[1], str):
+            return ()
+        parts = []
+        for text, (step, *_) in zip(spelling.split("-"), method[1:], strict=True):
+            if len(step) != 4:
+                return ()
+            _, word, number, index = step
+            stem = self._dictionary.build_stem(self._dictionary.paradigms[number], index, word)
+            parts.append(Part(text[: -len(word)], stem, number))
+        return tuple(parts)
 
-    def _pair(self, left: Sequence[Any], right: Sequence[Any]) -> list[int]:
+    def lexeme(self, left: Part, right: Part) -> list[Cell]:
+        (left_tags, left_words), (right_tags, right_words) = self._forms(left), self._forms(right)
+        return [
+            ("", left_tags[index], f"{left_words[index]}-{word}")
+            for index, word in zip(self._partners(left_tags, right_tags), right_words, strict=True)
+        ]
+
+    def _forms(self, part: Part) -> tuple[tuple[str, ...], list[str]]:
+        start, stem, number = part
+        tags, cells = self._paradigm(number)
+        return tags, [start + prefix + stem + ending for prefix, _, ending in cells]
+
+    def _read_paradigm(self, number: int) -> tuple[tuple[str, ...], list[Any]]:
+        cells = self._dictionary.build_paradigm_info(number)
+        return tuple(str(tag) for _, tag, _ in cells), cells
+
+    def _pair(self, left: Sequence[str], right: Sequence[str]) -> list[int]:
         """For each tag on the right, the index of its partner on the left."""
-        pairs = super()._align_lexeme_forms(list(enumerate(left)), list(enumerate(right)))
-        return [index for (index, _), _ in pairs]
-
-
-def analyzer(code: str) -> Any:
-    """It gives the same parses as pymorphy's own, as plain tuples."""
-    units = [
-        _Compounds(unit.skip_prefixes, unit.score_multiplier)
-        if type(unit) is HyphenatedWordsAnalyzer
-        else unit
-        for unit in getattr(pymorphy3.lang, code, pymorphy3.MorphAnalyzer).DEFAULT_UNITS
-    ]
-    return pymorphy3.MorphAnalyzer(lang=code, result_type=None, units=units)
+        sides = [list(enumerate(map(self._dictionary.Tag, tags))) for tags in (left, right)]
+        return [index for (index, _), _ in self._unit._align_lexeme_forms(*sides)]

@@ -7,7 +7,6 @@ the same grammemes gets "V2"), so a lemma and a tag name exactly one form: «л�
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from morphsum.languages.base import Analysis
@@ -39,6 +38,8 @@ class Form(NamedTuple):
     ending: str
     #: The endings that the same word can take, by tag. The first is the lemma's.
     endings: Mapping[str, str]
+    #: The case, the number and the gender together.
+    cell: tuple[str | None, str | None, str | None] = (None, None, None)
 
 
 class Reading(NamedTuple):
@@ -106,19 +107,23 @@ def _bare_form(pymorphy_tag: str) -> Form:
     case, number, gender = (
         next((g for g in kept if g in kind), None) for kind in (_CASES, _NUMBERS, _GENDERS)
     )
-    return Form(",".join(kept), frozenset(kept), pos, case, number, gender, "", {})
+    return Form(",".join(kept), frozenset(kept), pos, case, number, gender, "", {}, (case, number, gender))
 
 
 class Dictionary:
     """Analysis and generation for one of pymorphy's languages."""
 
     def __init__(self, code: str, fold: Callable[[str], str], capacity: Capacity | None = None) -> None:
-        from morphsum.languages.compounds import analyzer
+        from pymorphy3 import MorphAnalyzer
 
-        self._analyzer = analyzer(code)
-        self._entries = self._analyzer.dictionary.words.similar_items
-        estimator = self._analyzer.prob_estimator
-        self._probabilities = estimator and estimator.p_t_given_w
+        from morphsum.languages.automata import Automata
+        from morphsum.languages.compounds import Compounds
+
+        self._analyzer = MorphAnalyzer(lang=code, result_type=None)
+        # It parses each part of a compound by itself, and the same few parts make most compounds.
+        self._analyzer.parse = lru_cache(2_000)(self._analyzer.parse)
+        self._automata, self._compounds = Automata(self._analyzer), Compounds(self._analyzer)
+        self._compound = lru_cache(1_000)(lambda *parts: self._by_spelling(self._compounds.lexeme(*parts)))
         self._fold = fold
         self._paradigm: Callable[[int], list[Form]] = cache(self._read_paradigm)
         self._lexemes = WordCache(self._read_lexemes, capacity or Capacity())
@@ -127,16 +132,18 @@ class Dictionary:
 
     def paradigm(self, lemma: str, tag: str) -> Mapping[str, str]:
         """The forms of the first lexeme of `lemma` that has `tag`, in the dictionary's spelling."""
+        if tag.endswith(FIXED):
+            return _Forms(lemma, _fixed_form(tuple(tag.split(",")[:-1]) or ("UNKN",)).endings)
         lexeme = self._lexeme(lemma, tag)
         return _Forms(*lexeme) if lexeme else {}
 
     def inflect(self, lemma: str, tag: str) -> str | None:
+        if tag.endswith(FIXED):
+            return self._fold(lemma)
         lexeme = self._lexeme(lemma, tag)
         return self._fold(lexeme[0] + lexeme[1][tag]) if lexeme else None
 
     def _lexeme(self, lemma: str, tag: str) -> _Lexeme | None:
-        if tag.endswith(FIXED):
-            return lemma, _fixed_form(tuple(tag.split(",")[:-1]) or ("UNKN",)).endings
         for lexeme in self._lexemes[lemma]:
             if tag in lexeme[1]:
                 return lexeme
@@ -166,23 +173,12 @@ class Dictionary:
         return tuple(readings)
 
     def _look_up(self, word: str) -> list[_Parse]:
-        """What `_parse` gives for a word of the dictionary, read straight from pymorphy's automata."""
-        entries = self._entries(word, self._analyzer.char_substitutes) if word.islower() else ()
-        cells = [(spelling, number, index) for spelling, places in entries for number, index in places]
-        if not cells:
-            return []
-        paradigm, probabilities = self._paradigm, self._probabilities
-        if probabilities is not None and probabilities.has_keys_with_prefix(word + ":"):
-            tag_of = self._analyzer.dictionary.build_tag_info
-            parses = [
-                (spelling, paradigm(number)[index], probabilities.prob(word, tag_of(number, index)), True)
-                for spelling, number, index in cells
-            ]
-            parses.sort(key=itemgetter(2), reverse=True)
-            if parses[0][2]:
-                return parses
-        score = 1.0 if probabilities is None else 1.0 / len(cells)
-        return [(spelling, paradigm(number)[index], score, True) for spelling, number, index in cells]
+        """What `_parse` gives for most words, and nothing for the rest."""
+        parses, scale, known = self._automata.parse(word)
+        paradigm = self._paradigm
+        return [
+            (text, paradigm(number)[index], score * scale, known) for text, number, index, score in parses
+        ]
 
     def _parse(self, word: str) -> Iterator[_Parse]:
         lexemes: dict[object, dict[object, Form]] = {}
@@ -201,11 +197,17 @@ class Dictionary:
             steps = methods[0][2][0] if len(methods[0]) == 3 and isinstance(methods[0][1], str) else ()
         if len(steps) == 4:
             return self._paradigm(steps[2])[int(steps[3])]
-        forms = lexemes.setdefault(lemma, {})
-        if (tag, spelling) not in forms:
-            cells = [("", entry[1], entry[0]) for entry in self._analyzer.get_lexeme(parse)]
-            forms.update((cell[1:], form) for cell, form in zip(cells, self._tabulate(cells), strict=True))
-        return forms.get((tag, spelling), _fixed_form(("UNKN",)))
+        forms, key = lexemes.setdefault(lemma, {}), (str(tag), spelling)
+        if key not in forms:
+            if parts := self._compounds.parts(parse):
+                forms.update(self._compound(*parts))
+            else:
+                cells = [("", str(entry[1]), entry[0]) for entry in self._analyzer.get_lexeme(parse)]
+                forms.update(self._by_spelling(cells))
+        return forms.get(key, _fixed_form(("UNKN",)))
+
+    def _by_spelling(self, cells: list[tuple[str, str, str]]) -> dict[object, Form]:
+        return {cell[1:]: form for cell, form in zip(cells, self._tabulate(cells), strict=True)}
 
     def _read_paradigm(self, number: int) -> list[Form]:
         return self._tabulate(self._analyzer.dictionary.build_paradigm_info(number))
@@ -217,20 +219,22 @@ class Dictionary:
         «лучший».
         """
         words: defaultdict[object, dict[str, str]] = defaultdict(dict)
-        superlatives: defaultdict[str, int] = defaultdict(int)
+        superlatives: dict[str, int] = {}
         forms = []
         for prefix, parsed, ending in cells:
             name = str(parsed)
             form = _bare_form(name)
-            if FIXED not in form.grammemes:
-                superlatives[name] += "Supr" in form.grammemes
-                person = None if PERSONAL.isdisjoint(form.grammemes) else (form.gender, form.number)
-                endings = words[prefix, person, superlatives[name]]
-                tag, variant = form.tag, 1
+            tag, grammemes, pos, case, number, gender, _, _, cell = form
+            if FIXED not in grammemes:
+                superlative = 0
+                if "Supr" in grammemes:
+                    superlative = superlatives[name] = superlatives.get(name, 0) + 1
+                person = None if PERSONAL.isdisjoint(grammemes) else (gender, number)
+                endings, variant = words[prefix, person, superlative], 1
                 while (taken := endings.setdefault(tag, ending)) != ending and self._differ(taken, ending):
                     variant += 1
                     tag = f"{form.tag},V{variant}"
-                form = _new(Form, (tag, *form[1:-2], ending, endings))
+                form = _new(Form, (tag, grammemes, pos, case, number, gender, ending, endings, cell))
             forms.append(form)
         return forms
 

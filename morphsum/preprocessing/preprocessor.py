@@ -135,6 +135,8 @@ class Preprocessor:
 
     def encode_batch(self, texts: Sequence[str], max_words: int | None = None) -> list[Encoded]:
         """`encode` for texts that are already tidy or clean. Features see them all at once."""
+        if not self.features and max_words is None:
+            return [self._words.encode(text, self.language.split(text)) for text in texts]
         context = max_words and max(
             [max_words, *(feature.context_words for feature in self.features.values())]
         )

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import compress, count, filterfalse, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 import regex
 
-from morphsum.languages.base import Analysis, Language, numerals
+from morphsum.languages.base import Analysis, Choice, Chooser, Language, numerals
 from morphsum.languages.caching import WordCache
 from morphsum.languages.pymorphy import PERSONAL, Dictionary, fixed
 from morphsum.languages.russian import agreement, names, prepositions
@@ -65,15 +65,11 @@ class Russian(Language):
         return super().tidy(text).replace("ѐ", "е").replace("ѝ", "и").replace("Ѐ", "Е").replace("Ѝ", "И")
 
     def analyse(self, words: Sequence[str]) -> list[Analysis]:
-        return agreement.choose(names.resolve(list(map(self._options.__getitem__, words))))
+        return [choice.analysis for choice in self._choose(words, None)[0]]
 
-    def context_for(self, words: Sequence[str], article: Sequence[str]) -> list[str]:
-        """Only mentions of the same names matter, each with the word before it."""
-        others = self._names(article)
-        wanted = names.bearing_on(self._names(words).values(), others.values())
-        spellings = {word for word, name in others.items() if name.lower in wanted}
-        mentions = compress(count(), map(spellings.__contains__, article if spellings else ()))
-        return [word for index in mentions for word in (*article[max(index - 1, 0) : index + 1], ".")]
+    def chooser(self) -> Chooser | None:
+        own = type(self).analyse is Russian.analyse and type(self).context_for is Russian.context_for
+        return self._choose if own else None
 
     def inflect(self, lemma: str, tag: str) -> str | None:
         return self._dictionary.inflect(self.fold(self.lower(lemma)), tag)
@@ -97,9 +93,11 @@ class Russian(Language):
     def fit_to_next(self, word: str, following: str) -> str:
         return prepositions.variant(word, self.fold(following))
 
-    def _names(self, words: Sequence[str]) -> dict[str, names.Name]:
-        options = self._options
-        return {w: name for w in filterfalse(str.islower, words) if type(name := options[w]) is names.Name}
+    def _choose(
+        self, words: Sequence[str], before: names.Evidence | None
+    ) -> tuple[list[Choice], names.Evidence]:
+        resolved, evidence = names.resolve(list(map(self._options.__getitem__, words)), before)
+        return agreement.choose(resolved), evidence
 
     def _read(self, word: str) -> Options:
         lower, capital = self.fold(word.lower()), word[:1].isupper()

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from morphsum.languages.base import Analysis
+from morphsum.languages.base import Analysis, Choice
+from morphsum.languages.caching import Capacity, WordCache
 from morphsum.languages.pymorphy import Form, Reading
 from morphsum.languages.russian.prepositions import GOVERNED_CASES
 
 MODIFIERS = frozenset({"ADJF", "PRTF"})
 _MAIN_CASE = {"gen2": "gent", "acc2": "accs", "loc2": "loct"}
-_ANALYSIS, _CELL = attrgetter("analysis"), attrgetter("form.case", "form.number", "form.gender")
+_OPENINGS = {preposition: (cases,) for preposition, cases in GOVERNED_CASES.items()}
+_ANALYSIS, _CELL = attrgetter("analysis"), attrgetter("form.cell")
 
 
 class Cell(NamedTuple):
@@ -25,25 +27,36 @@ class Cell(NamedTuple):
 class Ambiguity:
     """The cells of a word's readings. Words share it, so a choice made for one phrase serves many."""
 
-    def __init__(self, *cells: tuple[str | None, str | None, str | None]) -> None:
-        self.cells = tuple(map(Cell._make, cells))
+    def __init__(self, key: tuple[Any, ...]) -> None:
+        """From whether the likeliest reading is a noun, then each cell."""
+        self.is_noun: bool = key[0]
+        self.cells = tuple(map(Cell._make, key[1:]))
 
 
-_shared_ambiguity = lru_cache(10_000)(Ambiguity)
+_shared_ambiguity = WordCache(Ambiguity, Capacity(10_000))
 
 
-class Options:
-    """What is kept of the readings that a word's context chooses from."""
+class Options(Choice):
+    """What is kept of the readings that a word's context chooses from. As a choice, it is the likeliest."""
 
-    __slots__ = ("ambiguity", "analyses", "form", "governs", "likeliest", "modifies")
+    __slots__ = ("_choices", "ambiguity", "form", "governs", "modifies")
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        self.analyses: tuple[Analysis, ...] = tuple(map(_ANALYSIS, readings))
-        self.ambiguity = _shared_ambiguity(*map(_CELL, readings))
-        self.likeliest, self.form = self.analyses[0], readings[0].form
-        pos = self.form.pos
+        analysis, form = readings[0].analysis, readings[0].form
+        self.analysis, self.form, self.word = analysis, form, None
+        pos = form.pos
+        self._choices: list[Analysis | Choice] = list(map(_ANALYSIS, readings))
+        self.ambiguity = _shared_ambiguity[pos == "NOUN", *map(_CELL, readings)]
         self.modifies = pos in MODIFIERS
-        self.governs = GOVERNED_CASES.get(self.likeliest.lemma) if pos == "PREP" else None
+        #: The start of the phrase that it opens, if it is a preposition.
+        self.governs = _OPENINGS.get(analysis.lemma, ()) if pos == "PREP" else ()
+
+    def choice(self, number: int) -> Choice:
+        """Most readings are never chosen, so each becomes a Choice only when it is."""
+        found = self._choices[number]
+        if isinstance(found, tuple):
+            found = self._choices[number] = Choice(found)
+        return found
 
 
 def agrees(modifier: Form | Cell, noun: Form | Cell) -> bool:
@@ -54,28 +67,24 @@ def agrees(modifier: Form | Cell, noun: Form | Cell) -> bool:
     )
 
 
-def choose(options: Sequence[Options]) -> list[Analysis]:
+def choose(options: Sequence[Options]) -> list[Choice]:
     """One analysis for each word: the likeliest, unless its noun phrase rules that out."""
-    chosen = [word.likeliest for word in options]
-    cases = None
-    phrase: list[Ambiguity] = []
+    chosen: list[Choice] = list(options)
+    # The cases that a preposition allows, or None; then the ambiguity of each word.
+    phrase: tuple[Any, ...] = ()
     last = len(options) - 1
     for index, word in enumerate(options):
         if word.modifies and index < last:
-            phrase.append(word.ambiguity)
+            phrase = (*phrase, word.ambiguity) if phrase else (None, word.ambiguity)
             continue
-        if cases or phrase:
-            for back, choice in _choices(cases, word.form.pos == "NOUN", *phrase, word.ambiguity):
-                chosen[index - back] = options[index - back].analyses[choice]
-            phrase = []
-        cases = word.governs
+        if phrase:
+            for back, choice in _choices[*phrase, word.ambiguity]:
+                chosen[index - back] = options[index - back].choice(choice)
+        phrase = word.governs
     return chosen
 
 
-@lru_cache(30_000)
-def _choices(
-    cases: frozenset[str] | None, ends_in_noun: bool, *phrase: Ambiguity
-) -> tuple[tuple[int, int], ...]:
+def _choose_in_phrase(cases: frozenset[str] | None, *phrase: Ambiguity) -> tuple[tuple[int, int], ...]:
     """For modifiers and the word after them: (distance from the end, reading), unless it is the first."""
     allowed = [
         [number for number, cell in enumerate(word.cells) if cases and cell.case in cases]
@@ -85,12 +94,17 @@ def _choices(
     chosen = [numbers[0] for numbers in allowed]
     *modifiers, head = phrase
     # The noun takes its likeliest reading that suits the nearest modifier, and the rest follow it.
-    for number in allowed[-1] if modifiers and ends_in_noun else ():
+    for number in allowed[-1] if modifiers and head.is_noun else ():
         agreeing = [_agreeing(word, head.cells[number]) for word in modifiers]
         if agreeing[-1]:
             chosen = [(found or [own])[0] for found, own in zip([*agreeing, [number]], chosen, strict=True)]
             break
     return tuple((back, choice) for back, choice in enumerate(reversed(chosen)) if choice)
+
+
+_choices: WordCache[tuple[Any, ...], tuple[tuple[int, int], ...]] = WordCache(
+    lambda key: _choose_in_phrase(*key), Capacity()
+)
 
 
 @lru_cache(30_000)

@@ -1,7 +1,8 @@
 """Keeps names from turning into common nouns or the other gender. An unsure name is copied as it is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from morphsum.languages.pymorphy import FIXED, PERSONAL, PROPER, Reading, fixed
 from morphsum.languages.russian.agreement import MODIFIERS, Options, agrees, may_modify
@@ -15,7 +16,7 @@ _PLAUSIBLE = 0.3
 class Name(Options):
     """A capitalised word, with all that can be said of it out of context."""
 
-    __slots__ = ("is_first_name", "is_lemma", "lower", "modifier", "readings", "sure")
+    __slots__ = ("is_first_name", "is_lemma", "lower", "modifier", "readings", "sure", "usual", "woman")
 
     def __init__(self, lower: str, readings: Sequence[Reading]) -> None:
         super().__init__(readings)
@@ -24,15 +25,26 @@ class Name(Options):
         self.is_first_name = readings[0].known and not self.form.grammemes.isdisjoint(("Name", "Patr"))
         self.is_lemma = {reading.analysis.lemma for reading in plausible} == {lower}
         sure = _by_dictionary(readings, plausible)
-        #: What it is narrowed to, if the dictionary vouches for one lemma.
-        self.sure = Options(sure) if sure else None
+        #: Whether the dictionary vouches for one lemma.
+        self.sure = bool(sure)
+        usual = sure or _unvouched(lower, readings[0].known, plausible)
+        #: What it is narrowed to if the text says nothing of it; None if it stays as it is.
+        self.usual = None if sure and len(sure) == len(readings) else Options(usual)
+        women = [] if sure else _women(_personal(plausible))
+        #: What it is narrowed to beside a feminine verb.
+        self.woman = Options(women) if women else None
         adjectives = [reading for reading in plausible if reading.form.pos in MODIFIERS]
         #: Its readings as a modifier, and what it is narrowed to if any of them suits the next word.
         self.modifier = (Options(adjectives), Options(of_first_lemma(adjectives))) if adjectives else None
 
-    def spellings(self) -> set[str]:
-        """Another name can bear on this one only if they have one of these in common."""
-        return {self.lower, *[analysis.lemma for analysis in self.analyses]}
+
+class Evidence(NamedTuple):
+    """All that a text says of its names, and so all that a text after it needs of it."""
+
+    #: The lower-cased words that followed a first name, with the readings that agree with it.
+    settled: dict[str, Options]
+    #: The lemmas of settled words, and of words that stood in the text with no other reading.
+    attested: set[str]
 
 
 def readings_of_capitalised(word: str, lower: str, readings: Sequence[Reading]) -> Sequence[Reading]:
@@ -68,34 +80,25 @@ def _looks_like_surname(lower: str, readings: Sequence[Reading]) -> bool:
     )
 
 
-def resolve(options: Sequence[Options]) -> list[Options]:
+def resolve(options: Sequence[Options], before: Evidence | None) -> tuple[list[Options], Evidence]:
     """Narrow each capitalised word to the readings of one lemma, using every mention in the text."""
     names = {index: word for index, word in enumerate(options) if type(word) is Name}
-    settled: dict[str, Options] = {}
+    settled, attested = (before.settled.copy(), before.attested.copy()) if before else ({}, set())
     for index, name in names.items():
         if name.is_first_name and (last := names.get(index + 1)) and (found := _after_first_name(last, name)):
             settled.setdefault(last.lower, found)
-    # A lemma is attested by a settled mention, or by standing in the text with no other reading.
-    attested = {name.lower for name in names.values() if name.is_lemma}
-    attested.update([word.likeliest.lemma for word in settled.values()])
+    attested.update([name.lower for name in names.values() if name.is_lemma])
+    attested.update([word.analysis.lemma for word in settled.values()])
     resolved = list(options)
     for index, name in names.items():
         resolved[index] = (
             (name.modifier and _as_modifier(*name.modifier, options[index + 1 : index + 2]))
             or settled.get(name.lower)
-            or name.sure
-            or Options(_by_text(name, attested, options[max(index - 1, 0) : index + 2]))
+            or (None if name.sure else _by_text(name, attested, options[max(index - 1, 0) : index + 2]))
+            or name.usual
+            or name
         )
-    return resolved
-
-
-def bearing_on(names: Collection[Name], others: Collection[Name]) -> set[str]:
-    """The lower-cased `others` whose mentions can change what `resolve` makes of `names`."""
-    wanted = {name.lower for name in names}
-    if unsure := [name.spellings() for name in names if not name.sure]:
-        lemmas = set().union(*unsure)
-        wanted.update(other.lower for other in others if not lemmas.isdisjoint(other.spellings()))
-    return wanted
+    return resolved, Evidence(settled, attested)
 
 
 def _plausible(readings: Sequence[Reading]) -> list[Reading]:
@@ -149,14 +152,25 @@ def _personal(readings: Sequence[Reading]) -> list[Reading]:
     return [reading for reading in readings if not PERSONAL.isdisjoint(reading.form.grammemes)]
 
 
-def _by_text(name: Name, attested: set[str], neighbourhood: Sequence[Options]) -> Sequence[Reading]:
-    """The readings of the lemma that the rest of the text vouches for."""
-    readings, lower, known = name.readings, name.lower, name.readings[0].known
-    plausible = _personal(_plausible(readings)) if known else _plausible(readings)
-    if any(word.form.pos == "VERB" and "femn" in word.form.grammemes for word in neighbourhood):
-        woman = [r for r in plausible if r.known and {"femn", "nomn"} <= r.form.grammemes]
-        if woman:
-            return woman
-    vouched = [r for r in readings if r.analysis.lemma in attested and (r.known or r.lemma != lower)]
-    vouched = vouched or [r for r in plausible if not r.known and r.analysis.lemma.endswith(("ский", "цкий"))]
-    return of_first_lemma(vouched) if vouched else [fixed(lower, "NOUN", "Surn" if known else "Prop")]
+def _women(readings: Sequence[Reading]) -> list[Reading]:
+    return [reading for reading in readings if reading.known and {"femn", "nomn"} <= reading.form.grammemes]
+
+
+def _unvouched(lower: str, known: bool, plausible: Sequence[Reading]) -> Sequence[Reading]:
+    surnames = [r for r in plausible if not r.known and r.analysis.lemma.endswith(("ский", "цкий"))]
+    return of_first_lemma(surnames) if surnames else [fixed(lower, "NOUN", "Surn" if known else "Prop")]
+
+
+def _by_text(name: Name, attested: set[str], neighbourhood: Sequence[Options]) -> Options | None:
+    """The readings of the lemma that the rest of the text vouches for, if there is one."""
+    if name.woman and any(w.form.pos == "VERB" and "femn" in w.form.grammemes for w in neighbourhood):
+        return name.woman
+    for reading in name.readings:
+        if (lemma := reading.analysis.lemma) in attested and (reading.known or lemma != name.lower):
+            return _of_lemma(name, lemma)
+    return None
+
+
+@lru_cache(5_000)
+def _of_lemma(name: Name, lemma: str) -> Options:
+    return Options([reading for reading in name.readings if reading.analysis.lemma == lemma])
