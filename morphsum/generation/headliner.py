@@ -13,6 +13,7 @@ from morphsum.generation.searcher import Result, Searcher
 from morphsum.memory import keep_freed_memory
 from morphsum.model.hardware import Hardware
 from morphsum.preprocessing.encoded import Encoded
+from morphsum.search.compiled import Compiled
 from morphsum.search.phrase import Tier
 from morphsum.settings import SearchSettings
 
@@ -63,6 +64,12 @@ class Headliner:
         self.requests = Requests(model, self.inflections)
         self._language = model.preprocessor.language
         self._faithfulness = Faithfulness(self._language, self.inflections, model.vocabulary.writes_capitals)
+
+    def compile(self) -> None:
+        """Compile the search for one article under the model's own settings, so that no later call waits."""
+        self.searcher.compiled = Compiled(self.model.network)
+        [(_, article)], settings = self.encode([self._language.sample]), self.model.settings.search
+        self.searcher([Request(article, range(len(article.words)))], settings)
 
     def encode(self, texts: Sequence[str]) -> list[Reading]:
         # A batch at a time, since features see far more of each article than is kept.

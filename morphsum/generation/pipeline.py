@@ -31,20 +31,29 @@ def pipeline(
     device: str = "auto",
     precision: Precision = "auto",
     batch_size: int | None = None,
+    compile: bool = False,
     **search: Any,
 ) -> "Pipeline":
-    """Load a bundled model, a model folder or a Hub id. `search` changes its search settings."""
+    """Load a bundled model, a model folder or a Hub id. `search` changes its search settings.
+
+    With `compile`, a CPU writes single headlines with native code, which takes a C++ compiler to make.
+    """
     hardware = choose_hardware(device, precision)
     loaded = load_model(find_model(model, revision))
     settings = loaded.settings.updated(vars(loaded.settings.search.updated(search)))
-    return Pipeline(loaded._replace(settings=settings), hardware, batch_size, "min_words" in search)
+    return Pipeline(loaded._replace(settings=settings), hardware, batch_size, "min_words" in search, compile)
 
 
 class Pipeline:
     """Writes a headline for an article, or for each of many."""
 
     def __init__(
-        self, model: Model, hardware: Hardware, batch_size: int | None = None, firm: bool = False
+        self,
+        model: Model,
+        hardware: Hardware,
+        batch_size: int | None = None,
+        firm: bool = False,
+        compile: bool = False,
     ) -> None:
         """A model's own `min_words` gives way to a short article. One that the user asked for is `firm`."""
         if batch_size is not None and not (isinstance(batch_size, int) and batch_size > 0):
@@ -53,9 +62,12 @@ class Pipeline:
         self._headliner = Headliner(model, hardware, batch_size)
         self.batch_size = self._headliner.batch_size
         self._headliner.requests.check(model.settings.search)
+        self._compiled = compile and hardware.device.type == "cpu"
+        if self._compiled:
+            self._headliner.compile()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Pipeline, (self.model, self.hardware, self.batch_size, self._firm)
+        return Pipeline, (self.model, self.hardware, self.batch_size, self._firm, self._compiled)
 
     def __repr__(self) -> str:
         prep = self.model.preprocessor

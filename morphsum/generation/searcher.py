@@ -18,6 +18,7 @@ from morphsum.ids.vocabulary import Numbering, Token
 from morphsum.model.batch import Source, source_batch, to_tensor
 from morphsum.model.hardware import Hardware
 from morphsum.search.beam import beam_search
+from morphsum.search.compiled import Compiled
 from morphsum.search.constraints import TOKEN, Lexicon
 from morphsum.search.demands import Prefix, Runs
 from morphsum.search.endings import Hypothesis
@@ -36,6 +37,7 @@ class Result(NamedTuple):
 class Searcher:
     def __init__(self, model: Model, hardware: Hardware) -> None:
         self._model, self._hardware = model, hardware
+        self.compiled: Compiled | None = None
         self.network = model.network.frozen(hardware)
         self._lexicon = LexiconMaker(model, hardware.device)
 
@@ -49,7 +51,7 @@ class Searcher:
         source = source_batch(sequences, np.arange(len(requests)), self._hardware.device)
         lexicon = self._lexicon(requests, sequences, unknown, settings)
         runs, prefix = self._runs(requests, source, unknown), self._prefix(requests, source, lexicon)
-        found = beam_search(self.network, source, lexicon, settings, wanted, runs, prefix)
+        found = beam_search(self.network, source, lexicon, settings, wanted, runs, prefix, self.compiled)
         unknown_tokens = list(unknown)
         return [self._results(*pair, unknown_tokens) for pair in zip(requests, found, strict=True)]
 

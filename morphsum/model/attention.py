@@ -36,7 +36,7 @@ class Attention(nn.Module):
         """[B, K, T, S]. With `coverage`, [B, K, 1, S], T is 1."""
         if self.energy is None:
             return query if coverage is None or self.coverage is None else query + self.coverage * coverage
-        if torch.is_grad_enabled() or not keys.is_cpu:
+        if torch.is_grad_enabled() or not keys.is_cpu or torch.compiler.is_compiling():
             return self._additive(query, keys, coverage, self.energy.weight)
         # A few articles at a time, so that the sums stay in the processor's cache.
         rows = max(_CACHED_VALUES * torch.get_num_threads() // (query[0].numel() * keys.shape[1]), 1)

@@ -15,6 +15,8 @@ _FEW_WEIGHTS = 1024
 def _has_kernel(weight: Tensor) -> bool:
     if not (weight.is_cpu and torch.backends.mkldnn.is_available()) or weight.numel() < _FEW_WEIGHTS:
         return False
+    if torch.compiler.is_compiling():  # the compiler chooses kernels itself
+        return False
     return weight.dtype == torch.float32 or bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 

@@ -50,7 +50,7 @@ def _top(keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """Folded into a table, the best values lie in the columns with the best maxima."""
     size, height = keys.shape[-1], 8 if count > 2 else 16
     width = size // height
-    if width < 2 * count or keys.numel() < _FEW or not keys.is_cpu:
+    if torch.compiler.is_compiling() or width < 2 * count or keys.numel() < _FEW or not keys.is_cpu:
         return keys.topk(count)
     _, columns = _top(keys[..., : height * width].unflatten(-1, (height, width)).amax(-2), count)
     index = (columns[..., None] + torch.arange(0, height * width, width)).flatten(-2)

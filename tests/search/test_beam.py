@@ -12,10 +12,11 @@ from morphsum.ids.arrays import END, RESERVED, START, UNKNOWN
 from morphsum.ids.vocabulary import Numbering
 from morphsum.model.batch import source_batch
 from morphsum.model.hardware import Hardware
-from morphsum.search.beam import _Search, beam_search
+from morphsum.search.beam import beam_search
 from morphsum.search.constraints import PARADIGM
 from morphsum.search.phrase import Tier, automaton
 from morphsum.search.proposals import top
+from morphsum.search.step import Search
 
 MODELS = {
     "lemma": {},
@@ -143,8 +144,8 @@ def test_a_step_never_waits_for_the_device(pipe, texts, monkeypatch):
             return type(value)(*map(moved, value))
         return value.to(meta) if isinstance(value, torch.Tensor) else value
 
-    _, source, lexicon, settings, wanted, runs, prefix = map(moved, searches[0])
-    search = _Search(pipe.model.network.frozen(Hardware(meta, False)), lexicon, settings, automaton(meta), 8)
+    _, source, lexicon, settings, wanted, runs, prefix, _ = map(moved, searches[0])
+    search = Search(pipe.model.network.frozen(Hardware(meta, False)), lexicon, settings, automaton(meta), 8)
     with torch.inference_mode():
         for demands in ((None, None), (runs, prefix)):
             articles, beam = search.begin(source, wanted, *demands)
