@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from morphsum.preprocessing.preprocessor import preprocessor
     from morphsum.registry import language, plugins
     from morphsum.scoring import score
+    from morphsum.training.pretraining import pretrain
     from morphsum.training.run import train
 
 __version__ = "0.2.0"
@@ -29,6 +30,7 @@ __all__ = [
     "pipeline",
     "plugins",
     "preprocessor",
+    "pretrain",
     "score",
     "train",
 ]
@@ -43,6 +45,7 @@ _HOMES = {
     "pipeline": "generation.pipeline",
     "plugins": "registry",
     "preprocessor": "preprocessing.preprocessor",
+    "pretrain": "training.pretraining",
     "score": "scoring",
     "train": "training.run",
 }

@@ -68,6 +68,17 @@ PRESETS: dict[str, dict[str, Any]] = {
 #: What differs from the default training settings and budget when training starts from a base.
 #: Training hard and then averaging with the base (Wortsman et al. 2022) gains more than training gently.
 FINE_TUNING: dict[str, Any] = {"learning_rate": 0.002, "base_share": 0.5, "warmup_steps": 10, "patience": 8}
+#: What differs in pretraining, which sees each pair too few times to need much dropout.
+PRETRAINING: dict[str, Any] = {
+    "optimizer": "muon",
+    "batch_size": 128,
+    "learning_rate": 0.004,
+    "dropout": 0.05,
+    "token_dropout": 0.05,
+    "cloze": 0.15,
+    "case_patterns": 30,
+}
+PRETRAINING_EPOCHS = 3
 #: The share of the rows that is held out. Fine-tuning has few rows, and small gains to tell from noise.
 HELD_OUT, FINE_TUNING_HELD_OUT = 0.05, 0.2
 

@@ -46,6 +46,9 @@ class TextSettings(_Group):
     vocabulary: int = _setting(20_000, "Tokens that have an embedding", 10)
     output_vocabulary: int = _setting(4_000, "Of those, tokens that can be written without copying", 10)
     min_count: int = _setting(3, "Training rows that a token must occur in to have an embedding")
+    case_patterns: int | None = _setting(
+        None, "Most patterns of capitals that it learns; a copy keeps any", 3
+    )
     salience: bool = _setting(True, "Add the `salience` feature to those asked for")
     options: Mapping[str, Any] = _setting(
         {}, 'Options of the encoding and features, as `{"bpe": {"size": 4000}}`'
@@ -80,6 +83,7 @@ class ModelSettings(_Group):
     tie_output: bool = _setting(True, "Use the embeddings as the output layer")
     dropout: float = _setting(0.25, "Dropout between layers", 0, 0.9)
     token_dropout: float = _setting(0.15, "Share of tokens read as unknown in training", 0, 0.9)
+    cloze: float = _setting(0.0, "Share of source tokens that the encoder must guess in training", 0, 0.9)
 
 
 @dataclass(frozen=True)
@@ -87,10 +91,10 @@ class TrainingSettings(_Group):
     """How the weights are learned."""
 
     batch_size: int = _setting(32, "Pairs in a step")
-    optimizer: Literal["adam", "adamw", "adagrad"] = _setting("adamw", "Optimiser")
+    optimizer: Literal["adam", "adamw", "adagrad", "muon"] = _setting("adamw", "Optimiser")
     learning_rate: float = _setting(0.002, "Learning rate after the warm-up", 1e-9)
     warmup_steps: int = _setting(50, "Steps over which the learning rate rises", 0)
-    weight_decay: float = _setting(0.05, "Weight decay of `adamw`", 0)
+    weight_decay: float = _setting(0.05, "Weight decay of `adamw` and `muon`", 0)
     clip: float = _setting(2.0, "Greatest gradient norm; 0 for no clipping", 0)
     coverage_weight: float = _setting(1.0, "Weight of the coverage loss", 0)
     averaging: float = _setting(
@@ -102,6 +106,7 @@ class TrainingSettings(_Group):
     validate_every: int | None = _setting(
         None, "Steps between validations; by default an epoch, 100 to 2,000"
     )
+    pretraining: bool = _setting(False, "Whether the targets are the articles' sentences; `pretrain` sets it")
     seed: int = _setting(0, "Seed of the weights, the batches and the held-out rows", 0, 2**31)
 
 

@@ -75,6 +75,11 @@ def train(arguments: Namespace) -> None:
     morphsum.train(**_with_changes(arguments))
 
 
+def pretrain(arguments: Namespace) -> None:
+    morphsum.pretrain(**_with_changes(arguments))
+    print(f"Teach it headlines with: morphsum train DATA --from {arguments.output}", file=sys.stderr)
+
+
 def compare(arguments: Namespace) -> None:
     options = _with_changes(arguments)
     as_json = options.pop("json", False)

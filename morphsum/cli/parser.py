@@ -38,6 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
         command("explain", "Write a page that shows an article's candidates, and where their words are from.")
     )
     _train(command("train", "Train a model on articles and their headlines.", epilog=_settings_help()))
+    _pretrain(command("pretrain", "Train a base on articles alone, for `train --from`."))
     _evaluate(command("evaluate", "Score a model, beside the first sentence of each article."))
     _score(command("score", "Score outputs against references."))
     _compare(
@@ -82,10 +83,25 @@ def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from", dest="base", metavar="MODEL", help="fine-tune this model, such as ru-headline"
     )
+    _add_valid(parser)
+    _add_run(parser)
+
+
+def _pretrain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a table, a folder of .txt files, or a Hub id")
+    parser.add_argument(
+        "--lines", action="store_true", help="DATA is a text file with an article on each line"
+    )
+    _add_language(parser)
+    _add_input(parser, "text")
+    _add_dataset(parser, "train")
+    _add_run(parser)
+
+
+def _add_run(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", required=True, metavar="DIR", help="the model folder to write")
     parser.add_argument("--encoding", help="by default, the best that the language supports")
     parser.add_argument("--feature", action="append", dest="features", metavar="NAME", help="may be repeated")
-    _add_valid(parser)
     _add_changes(parser)
     _add_settings(parser, TRAINING_OPTIONS)
     parser.add_argument("--resume", action="store_true", help="continue from the checkpoint in DIR")
@@ -170,12 +186,16 @@ def _new_plugin(parser: argparse.ArgumentParser) -> None:
 
 def _add_corpus(parser: argparse.ArgumentParser, language_required: bool = True) -> None:
     parser.add_argument("data", metavar="DATA", help="a table, or a Hub id")
-    parser.add_argument(
-        "--language", required=language_required, help="such as ru, generic, or a folder from new-language"
-    )
-    parser.add_argument("--preset", help=_PRESET_HELP)
+    _add_language(parser, language_required)
     _add_pairs(parser)
     _add_dataset(parser, "train")
+
+
+def _add_language(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument(
+        "--language", required=required, help="such as ru, generic, or a folder from new-language"
+    )
+    parser.add_argument("--preset", help=_PRESET_HELP)
 
 
 def _add_pairs(parser: argparse.ArgumentParser) -> None:

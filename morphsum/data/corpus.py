@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from morphsum.data.plain import FIRST_LINE, read_folder, read_parallel
+from morphsum.data.plain import FIRST_LINE, read_folder, read_line_by_line, read_parallel
 from morphsum.data.reading import Data, read_table
 from morphsum.data.table import GENERATED, TARGETS, TEXT, Table, is_blank
 from morphsum.errors import DataError
@@ -125,6 +125,23 @@ def read_pairs(
         skip_bad=skip_bad,
     )
     return list(reader)
+
+
+def read_articles(
+    data: Data,
+    lines: bool,
+    text_column: str | None,
+    split: str,
+    dataset_config: str | None,
+    file_encoding: str,
+) -> Iterator[str]:
+    """The articles alone, as a stream. With `lines`, the data is plain text with one on each line."""
+    if lines and isinstance(data, str | os.PathLike):
+        table = read_line_by_line(Path(data), file_encoding)
+    else:
+        table = read_table(data, split=split, dataset_config=dataset_config, file_encoding=file_encoding)
+    column = table.text_column(None if table.is_text else text_column)
+    return (pair.text for pair in PairReader(table, column, column))
 
 
 def read_texts(

@@ -9,6 +9,7 @@ from morphsum.ids.arrays import Array
 from morphsum.ids.counting import Counts
 from morphsum.ids.vocabulary import Numbering, Vocabulary, number, paradigm_ids
 from morphsum.memory import no_garbage_collection
+from morphsum.preprocessing.encoded import CASE
 from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.settings import TextSettings
 
@@ -17,6 +18,7 @@ from morphsum.settings import TextSettings
 def build(counts: Counts, prep: Preprocessor, settings: TextSettings, copy: bool) -> Vocabulary:
     order, outputs = _rank_tokens(counts, prep.encoding, settings, copy)
     kept = {name: counts.frequent_values(name) for name in counts.values}
+    kept[CASE] = kept[CASE][: settings.case_patterns]
     paradigms, tag_ids = Numbering(first=0), number(kept[prep.factors[0]])
     paradigm_of = [
         paradigms[paradigm_ids(prep.encoding.forms(counts.piece(i)), tag_ids)] for i in order[:outputs]

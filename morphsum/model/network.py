@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from morphsum.ids.arrays import END, PAD, START, Sizes
 from morphsum.model.batch import Source
+from morphsum.model.cloze import cloze_loss, hide
 from morphsum.model.decoder import Decoder, Memory, State, Steps
 from morphsum.model.embeddings import Embeddings
 from morphsum.model.encoder import Encoder
@@ -30,6 +31,7 @@ class Losses(NamedTuple):
     factors: Tensor
     coverage: Tensor
     selection: Tensor
+    cloze: Tensor
 
 
 class PointerGenerator(nn.Module):
@@ -46,6 +48,7 @@ class PointerGenerator(nn.Module):
         self.pointer = Linear(size, width) if settings.own_pointer else None
         self.generator = Generator(sizes.outputs, size, settings)
         self.heads = FactorHeads(sizes.factors, size, width, settings)
+        self.guesser = Linear(width, settings.embedding_size) if settings.cloze else None
 
     @property
     def covers(self) -> bool:
@@ -104,7 +107,7 @@ class PointerGenerator(nn.Module):
 
     def forward(self, source: Source, target: Tensor, covering: bool) -> Losses:
         """The losses of `target` by teacher forcing."""
-        memory = self.encode(source)
+        memory, cloze = self._encode_and_guess(source)
         output, steps = self.force(memory, target, covering)
         gold = target[..., 0]
         real = gold != PAD
@@ -118,7 +121,18 @@ class PointerGenerator(nn.Module):
             factors=-(torch.cat(chosen, -1).sum(-1) * (real & (gold != END))).sum(1),
             coverage=(steps.overlap[:, 0] * real).sum(1),
             selection=self._selection_loss(memory, holds.any(1)),
+            cloze=cloze,
         )
+
+    def _encode_and_guess(self, source: Source) -> tuple[Memory, Tensor]:
+        """In training, the encoder also guesses some hidden tokens. They can still be copied."""
+        if self.guesser is None or not self.training:
+            memory = self.encode(source)
+            return memory, torch.zeros_like(memory.bias[:, 0])
+        hidden, positions = hide(source, self.settings.cloze)
+        memory = self.encode(hidden)._replace(tokens=source.ids[..., 0])
+        guesses = self.guesser(memory.states.take_along_dim(positions[..., None], 1))
+        return memory, cloze_loss(guesses, memory.tokens.gather(1, positions), self.embeddings.table.weight)
 
     def _selection_loss(self, memory: Memory, copied: Tensor) -> Tensor:
         """The bias is each position's log-probability of being copied. On padding it costs nothing."""

@@ -13,9 +13,16 @@ from morphsum.folder import Model, load_model
 from morphsum.generation.pipeline import Pipeline, pipeline
 from morphsum.languages import Language
 from morphsum.presets import FINE_TUNING
-from morphsum.settings import Budget, Settings, TrainingSettings
+from morphsum.settings import Budget, ModelSettings, Settings, TrainingSettings
 
 Base = str | os.PathLike[str] | Pipeline
+#: The settings of the network that act only in training.
+_NOISE = ("dropout", "token_dropout", "cloze")
+
+
+def writes_headlines(base: Model | None) -> bool:
+    """One that is only pretrained has no skill to protect, and is trained on as a new model would be."""
+    return base is not None and not base.settings.training.pretraining
 
 
 def load_base(base: Base) -> Model:
@@ -30,13 +37,14 @@ def inherited_settings(base: Model, preset: str | None, changes: Mapping[str, An
     """The base's text, network and search settings, with those of fine-tuning for the rest."""
     if preset is not None:
         raise SettingsError(f"The base sets what the preset {preset!r} would. Leave out one of the two.")
-    fresh = replace(base.settings, training=TrainingSettings(), budget=Budget()).updated(FINE_TUNING)
+    own = FINE_TUNING if writes_headlines(base) else {n: getattr(ModelSettings(), n) for n in _NOISE}
+    fresh = replace(base.settings, training=TrainingSettings(), budget=Budget()).updated(own)
     if base.network.covers:
         fresh = fresh.updated({"coverage_from": 0})
     settings = fresh.updated(changes)
     asked, kept = settings.flat(), fresh.flat()
     for name in ("salience", "options", "vectors", *vars(settings.model)):
-        if name not in ("dropout", "token_dropout"):
+        if name not in _NOISE:
             _require(name, kept[name], asked[name])
     return settings
 

@@ -65,9 +65,8 @@ class Entry(NamedTuple):
 
 def fingerprint(blocks: Iterable[Block], prep: Preprocessor, settings: Settings, base: Model | None) -> str:
     """Stands for clean pairs and the way that they are encoded. Checkpoints record it."""
-    digest = hashlib.sha256(
-        json.dumps([describe_plugins(prep), asdict(settings.text), settings.model.copy]).encode()
-    )
+    text = {name: value for name, value in asdict(settings.text).items() if value is not None}
+    digest = hashlib.sha256(json.dumps([describe_plugins(prep), text, settings.model.copy]).encode())
     digest.update(b"".join([prep.language.state(), *prep.states().values()]))
     if base:
         digest.update(identity(base).encode())

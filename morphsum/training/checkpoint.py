@@ -71,8 +71,7 @@ def _checksum(tensors: Mapping[str, Tensor]) -> int:
 
 def _check_moments(tensors: Mapping[str, Tensor], trainer: Trainer) -> None:
     """The optimiser takes moments of any shape, and its fused kernel would write past their end."""
-    weights = [weight for group in trainer.optimizer.param_groups for weight in group["params"]]
-    for number, weight in enumerate(weights):
+    for number, weight in enumerate(trainer.optimizer.weights):
         for name, moment in section(tensors, f"optimizer{number}").items():
             if moment.shape != (() if name == "step" else weight.shape):
                 raise ValueError(f"optimizer{number}/{name} has the wrong shape")

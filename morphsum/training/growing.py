@@ -41,7 +41,9 @@ def inherit(network: PointerGenerator, vocabulary: Vocabulary, base: Model, corp
     ]:
         rows |= {f"{module}.tables.{n}.weight": r for n, r in enumerate(map(_rows, *sizes))}
     weights = base.network.state_dict()
-    network.load_state_dict(weights | {name: weights[name][index] for name, index in rows.items()})
+    weights |= {name: weights[name][index] for name, index in rows.items()}
+    # Only one of the two may have the layer that `cloze` needs.
+    network.load_state_dict({name: weights.get(name, own) for name, own in network.state_dict().items()})
 
     for bias, before in zip(network.heads.logits.bias.split(new.factors), old.factors, strict=True):
         bias[before:] -= math.log(1 + len(bias) - before)

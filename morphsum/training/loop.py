@@ -43,7 +43,7 @@ class Records:
         self.best = best
 
     def losses(self, values: Sequence[float], seconds: float) -> float:
-        """Record the four mean losses, and give that of the target's pieces."""
+        """Record the mean losses, and give that of the target's pieces."""
         steps, means = self._trainer.steps, dict(zip(Losses._fields, values, strict=True))
         line = {"loss": means["tokens"] + means["factors"]}
         line |= {f"{name}_loss": mean for name, mean in means.items()}
@@ -62,7 +62,9 @@ class Records:
         self._metrics.record(steps, {name: round(value, 3) for name, value in scores.items()})
         if self._progress:
             tqdm.write(f"Step {steps}: ROUGE {' / '.join(f'{s:.1f}' for s in scores.values())}", sys.stderr)
-        if (score := sum(scores.values()) / len(scores)) > self.best.score:
+        score = sum(scores.values()) / len(scores)
+        # ROUGE on missing sentences is too low and noisy to choose a step by.
+        if score > self.best.score or self._trainer.settings.pretraining:
             self.best = Best(score, steps, weights)
         return self.best.step
 

@@ -19,9 +19,10 @@ from morphsum.ids.parts import Part, encode_part
 from morphsum.ids.vocabulary import Vocabulary
 from morphsum.memory import no_garbage_collection
 from morphsum.preprocessing.preprocessor import Preprocessor
-from morphsum.presets import FINE_TUNING_HELD_OUT, HELD_OUT
+from morphsum.presets import FINE_TUNING_HELD_OUT, HELD_OUT, PRETRAINING_EPOCHS
 from morphsum.settings import Settings
 from morphsum.training import cache
+from morphsum.training.base import writes_headlines
 from morphsum.training.fitting import fit
 from morphsum.training.holdout import hold_out
 from morphsum.training.leaks import shared_rows_warning
@@ -59,7 +60,7 @@ def prepare(
 ) -> Prepared:
     """`changes` are the settings that the user gave, and `resumed` is the folder of a run to go on with."""
     reader, valid_reader = open_parts(data, valid, **reading)
-    share = None if valid_reader else FINE_TUNING_HELD_OUT if base else HELD_OUT
+    share = None if valid_reader else FINE_TUNING_HELD_OUT if writes_headlines(base) else HELD_OUT
     request = _Request(prep, settings, changes, base, resumed, share, progress)
     with Spool() as raw, Workers() as workers:
         source = Source(reader, raw, reading.get("file_encoding", "utf-8"))
@@ -155,10 +156,12 @@ class _Request:
         """The settings, with the defaults that depend on the data."""
         settings, search, (shortest, short) = self.settings, self.settings.search, percentiles
         defaults = {"min_words": min(search.min_words, shortest)}
-        if self.base:
+        epoch = -(-pairs // settings.training.batch_size)
+        if settings.training.pretraining and "max_minutes" not in self.changes:
+            defaults["max_steps"] = PRETRAINING_EPOCHS * epoch
+        if writes_headlines(self.base):
             # A little fine-tuning makes headlines shorter than the outlet's own, so the limit may also rise.
             most = search.min_words if search.max_chars else max(search.min_words, search.max_words // 2)
-            epoch = -(-pairs // settings.training.batch_size)
             defaults = {"min_words": min(short, most), "validate_every": min(max(epoch, 40), 200)}
         return settings.updated({name: value for name, value in defaults.items() if name not in self.changes})
 

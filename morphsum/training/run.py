@@ -26,7 +26,14 @@ from morphsum.model.network import PointerGenerator
 from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
 from morphsum.presets import DEFAULT_PRESET, preset_settings
 from morphsum.settings import Settings
-from morphsum.training.base import Base, check_plugins, inherited_settings, load_base, protect_base
+from morphsum.training.base import (
+    Base,
+    check_plugins,
+    inherited_settings,
+    load_base,
+    protect_base,
+    writes_headlines,
+)
 from morphsum.training.checkpoint import CHECKPOINT, Best, load_checkpoint
 from morphsum.training.distributed import Ranks, joined
 from morphsum.training.growing import inherit
@@ -117,7 +124,7 @@ def train(
             )
             if resumed:
                 trainer.follow_first()
-            Loop(trainer, prepared.settings.budget, records, progress).run(trained=bool(start))
+            Loop(trainer, prepared.settings.budget, records, progress).run(trained=writes_headlines(start))
         return Pipeline(ranks.first(lambda: load_model(folder)), hardware)
 
 

@@ -14,12 +14,11 @@ from morphsum.model.network import PointerGenerator
 from morphsum.settings import TrainingSettings
 from morphsum.training.batches import Batches
 from morphsum.training.distributed import ALONE, Ranks
+from morphsum.training.optimizing import Optimizer
 
 #: The average is updated this rarely, as each update reads and writes every weight.
 _AVERAGE_EVERY = 4
-#: Adam's moments of a rare token decay to denormal numbers, where they stick and slow a CPU severalfold.
-#: Those below `_NEGLIGIBLE` move no weight, and need over 200 steps to fall that far.
-_FLUSH_EVERY, _NEGLIGIBLE = 200, 1e-24
+_FLUSH_EVERY = 200
 #: Keeps the ranks' dropout apart. The CPU's generator reads only the low 32 bits of a seed.
 _RANK_STRIDE = 0x9E3779B1
 
@@ -42,7 +41,7 @@ class Trainer:
         self.average = copy.deepcopy(network).to(hardware.device).eval()
         self.network = network.to(hardware.device).train()
         self.batches = Batches(corpus, settings.batch_size, settings.seed)
-        self.optimizer = _optimizer(network, settings, hardware.device)
+        self.optimizer = Optimizer(network, settings, hardware.device)
         self._weights: list[Tensor] = list(network.parameters())
         self._table = network.embeddings.table
         # Each look-up would otherwise fill and add a gradient the size of the whole table.
@@ -56,7 +55,7 @@ class Trainer:
         keep_freed_memory()
 
     def step(self) -> Tensor:
-        """Learn from the next batch. Gives this rank's part of its four losses for each target piece.
+        """Learn from the next batch. Gives this rank's part of its losses for each target piece.
 
         Nothing is read back from the device, so the next batch is made while a GPU works on this one.
         """
@@ -81,15 +80,15 @@ class Trainer:
         if covering not in self._parallel:
             # Coverage brings parameters of its own into use.
             self._parallel = {covering: ranks.parallel(self.network)}
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         if self._table.sparse:
             self._table.weight.grad = torch.zeros_like(self._table.weight)  # the optimiser takes a dense one
         with self.hardware.autocast():
             losses = self._parallel[covering](source, target, covering)
         # Dividing by the batch's own length would favour short headlines, which are batched together.
         means = torch.stack(losses).sum(1) * (bool(len(own)) / self._pieces_per_batch)
-        tokens, factors, coverage, selection = means
-        loss = tokens + factors + settings.coverage_weight * coverage + selection  # (12)
+        tokens, factors, coverage, selection, cloze = means
+        loss = tokens + factors + settings.coverage_weight * coverage + selection + cloze  # (12)
         (loss * ranks.size).backward()  # the ranks' gradients are averaged, and their sum is wanted
         return means.detach()
 
@@ -98,28 +97,14 @@ class Trainer:
         settings = self.settings
         if self.frozen is not None and (gradient := self._table.weight.grad) is not None:
             gradient.index_fill_(0, self.frozen, 0)
-        if settings.clip:
-            self._clip()
         self.steps += 1
-        for group in self.optimizer.param_groups:
-            group["lr"] = settings.learning_rate * min(1, self.steps / max(settings.warmup_steps, 1))
-        self.optimizer.step()
+        warmed = min(1, self.steps / max(settings.warmup_steps, 1))
+        self.optimizer.step(settings.learning_rate * warmed, settings.clip)
         if settings.averaging and self.steps % _AVERAGE_EVERY == 0:
             # Early on the average is short, so that it does not lag far behind.
             self._move_average(1 - min(settings.averaging, self.steps / (self.steps + 10)) ** _AVERAGE_EVERY)
         if self.steps % _FLUSH_EVERY == 0:
-            for state in self.optimizer.state.values():
-                for name in state.keys() & {"exp_avg", "exp_avg_sq"}:
-                    state[name].copy_(state[name].hardshrink(_NEGLIGIBLE))
-
-    def _clip(self) -> None:
-        gradients = [weight.grad for weight in self._weights if weight.grad is not None]
-        excess = (nn.utils.get_total_norm(gradients) / self.settings.clip).clamp(min=1)
-        if self.optimizer.defaults["fused"] and self.hardware.device.type in ("cpu", "cuda"):
-            # The fused kernel divides as it reads, which saves a pass over the gradients.
-            vars(self.optimizer)["grad_scale"] = excess
-        else:
-            torch._foreach_div_(gradients, excess)
+            self.optimizer.flush()
 
     def current(self) -> dict[str, Tensor]:
         """A copy, on the CPU, of the weights to validate and to save."""
@@ -135,18 +120,13 @@ class Trainer:
 
     def state(self) -> dict[str, Tensor]:
         parts = {"network": self.network.state_dict(), "average": self.average.state_dict()}
-        parts |= {
-            f"optimizer{number}": state for number, state in self.optimizer.state_dict()["state"].items()
-        }
+        parts |= {f"optimizer{number}": kept for number, kept in enumerate(self.optimizer.moments())}
         return {f"{part}/{name}": value for part, values in parts.items() for name, value in values.items()}
 
     def restore(self, state: Mapping[str, Tensor], steps: int) -> None:
         self.network.load_state_dict(section(state, "network"))
         self.average.load_state_dict(section(state, "average"))
-        moments = {n: section(state, f"optimizer{n}") for n, _ in enumerate(self.network.parameters())}
-        self.optimizer.load_state_dict(
-            self.optimizer.state_dict() | {"state": {number: m for number, m in moments.items() if m}}
-        )
+        self.optimizer.restore([section(state, f"optimizer{n}") for n in range(len(self._weights))])
         self.steps = steps
 
     def follow_first(self) -> None:
@@ -164,18 +144,3 @@ def _on_cpu(network: PointerGenerator) -> dict[str, Tensor]:
 
 def section(state: Mapping[str, Tensor], part: str) -> dict[str, Tensor]:
     return {name.partition("/")[2]: value for name, value in state.items() if name.startswith(f"{part}/")}
-
-
-def _optimizer(
-    network: PointerGenerator, settings: TrainingSettings, device: torch.device
-) -> torch.optim.Optimizer:
-    if settings.optimizer == "adagrad":
-        # Not every supported torch fuses it on a GPU.
-        fused = device.type == "cpu" or (device.type == "cuda" and torch.__version__ >= "2.13")
-        return torch.optim.Adagrad(network.parameters(), settings.learning_rate, fused=fused or None)
-    decay = settings.weight_decay if settings.optimizer == "adamw" else 0.0
-    # Decay would wipe out the vectors of rare words, and change frozen ones.
-    table = network.embeddings.table.weight
-    rest = [parameter for parameter in network.parameters() if parameter is not table]
-    groups = [{"params": [table], "weight_decay": 0.0}, {"params": rest, "weight_decay": decay}]
-    return torch.optim.AdamW(groups, settings.learning_rate, fused=True)
