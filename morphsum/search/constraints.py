@@ -59,6 +59,11 @@ def is_flexion(entries: Tensor) -> Tensor:
     return entries[..., KIND] // 2 == _FLEXION // 2
 
 
+def starts_new_word(progress: Progress, entries: Tensor) -> Tensor:
+    """Whether each candidate, [B, K, C, columns], starts a word that its hypothesis does not hold yet."""
+    return (entries[..., WORDS] > 0) & (entries[..., KEY, None] != progress.history[:, :, None]).all(-1)
+
+
 def check(
     progress: Progress, entries: Tensor, limits: Tensor, rules: Automaton, run: int, eager: bool
 ) -> tuple[Tensor, Tensor]:

@@ -18,6 +18,7 @@ _CERTAIN = 2**14
 class Proposals(NamedTuple):
     scores: Tensor  # [B, K, C], log-probabilities
     entries: Tensor  # [B, K, C], rows of the lexicon
+    slots: Tensor  # [B, K, C]
 
 
 def likeliest(probabilities: Tensor, count: int, wanted: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -68,4 +69,4 @@ def from_prefix(prefix: Prefix, time: int, probabilities: Tensor) -> Proposals:
     """Each hypothesis's one proposal, [B, K, 1], which is entry 0 where the prefix is over."""
     entries, slots, shares = (part[:, None, time, None] for part in prefix)
     likelihood = probabilities.gather(-1, slots.expand(-1, probabilities.shape[1], -1)).float()
-    return Proposals(likelihood.clamp(min=torch.finfo().tiny).log() + shares, entries)
+    return Proposals(likelihood.clamp(min=torch.finfo().tiny).log() + shares, entries, slots)

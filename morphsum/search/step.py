@@ -35,6 +35,7 @@ class Articles(NamedTuple):
     paradigms: Tensor  # [B, S]
     min_words: Tensor  # [B, 1]
     limits: Tensor  # [B, 1, 3]
+    rewards: Tensor | None  # [B, V + S], for writing the token of each slot
     memory: Memory
     runs: Runs | None
     prefix: Prefix | None
@@ -86,6 +87,7 @@ class Search:
             ),
             min_words=lexicon.min_words[:, None],
             limits=lexicon.limits[:, None],
+            rewards=self._rewards(memory),
             memory=memory,
             runs=runs,
             prefix=prefix,
@@ -99,6 +101,15 @@ class Search:
             matches=runs and demands.begin(runs),
             finished=torch.full((batch, wanted), _DEAD, device=device),
         )
+
+    def _rewards(self, memory: Memory) -> Tensor | None:
+        """The likeliest headline is not the one expected to share most words with an editor's. The selector
+        knows each word's chance of being there, so adding it makes this a cheap minimum-risk search."""
+        if not self.settings.overlap_reward:
+            return None
+        chances = memory.bias.new_zeros(self.lexicon.entry_of.shape)
+        chances.scatter_reduce_(1, self.lexicon.slots, memory.bias.exp(), "amax")
+        return chances.mul_(self.settings.overlap_reward)
 
     def step(self, articles: Articles, beam: Beam, time: int) -> tuple[Beam, Endings]:
         """End or extend each hypothesis. Nothing here waits for the device.
@@ -153,8 +164,12 @@ class Search:
         if given is not None and forced is not None:
             only = functional.pad(given.scores, (0, scores.shape[2] - 1), value=_DEAD)
             scores, rows = torch.where(forced, only, scores), torch.where(forced, given.entries, rows)
+            slots = torch.where(forced, given.slots, slots)
             ended = ended.masked_fill(forced[..., 0], _DEAD)
         scores, entries = scores + beam.scores[..., None], functional.embedding(rows, lexicon.entries)
+        if articles.rewards is not None:
+            rewards = articles.rewards.gather(1, slots.flatten(1)).view_as(scores)
+            scores = scores + rewards * constraints.starts_new_word(beam.progress, entries)
 
         eager, rivals = lexicon.first_piece_names_word, scores
         refused, tiers = constraints.check(
