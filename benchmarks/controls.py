@@ -1,4 +1,4 @@
-"""Measures how well a Russian model obeys the controls, and how faithful and varied its headlines are.
+"""Measures how well a Russian model obeys the controls, and its faithfulness, agreement and variety.
 
     python benchmarks/controls.py FILE [--model M] [--rows N] [PART ...]
 
@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations, pairwise
 from statistics import mean
+from typing import Any
 
 import pymorphy3
 
@@ -97,6 +98,29 @@ def faithfulness(headline: morphsum.Pipeline, pairs: Sequence[Pair]) -> None:
             share(f"  {check.__name__.replace('_', ' ')}", list(map(check, outputs, texts)))
 
 
+def agreeing(text: str) -> list[bool]:
+    """For each adjective right before a noun, whether any of their analyses agree."""
+
+    def agree(adjective: Any, noun: Any) -> bool:
+        case = {"gen2": "gent", "acc2": "accs", "loc2": "loct"}.get(noun.case, noun.case)
+        gender = None in (adjective.gender, noun.gender) or adjective.gender == noun.gender
+        return adjective.case == case and adjective.number == noun.number and gender
+
+    return [
+        any(agree(a.tag, n.tag) for a in parse(first) for n in parse(second) if n.tag.POS == "NOUN")
+        for first, second in pairwise(re.findall(r"\w+(?:-\w+)*|\S", text))
+        if (parse(first)[0].tag.POS, parse(second)[0].tag.POS) == ("ADJF", "NOUN")
+    ]
+
+
+def agreement(headline: morphsum.Pipeline, pairs: Sequence[Pair]) -> None:
+    sides = {"model": headline([pair.text for pair in pairs]), "editors": [pair.target for pair in pairs]}
+    for name, texts in sides.items():
+        share(
+            f"adjectives and nouns that disagree, {name}", [not a for text in texts for a in agreeing(text)]
+        )
+
+
 def attempt(headline: morphsum.Pipeline, text: str, **controls: str) -> str:
     try:
         return headline(text, **controls)
@@ -133,7 +157,7 @@ def variety(headline: morphsum.Pipeline, pairs: Sequence[Pair]) -> None:
 
 
 PARTS: dict[str, Callable[[morphsum.Pipeline, Sequence[Pair]], None]] = {
-    part.__name__: part for part in (length, faithfulness, inclusion, variety)
+    part.__name__: part for part in (length, faithfulness, agreement, inclusion, variety)
 }
 
 

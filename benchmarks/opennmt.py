@@ -24,7 +24,17 @@ from fresh import fresh
 from morphsum.cli.values import assignment
 from morphsum.data import read_pairs
 
-PARTS = ("train-small", "train-large", "beam-small", "beam-large", "preset", "bundled", "latency", "rouge")
+PARTS = (
+    "train-small",
+    "train-large",
+    "beam-small",
+    "beam-large",
+    "preset",
+    "bundled",
+    "latency",
+    "compiled",
+    "rouge",
+)
 
 
 def parse() -> argparse.Namespace:
@@ -64,7 +74,8 @@ def parts(arguments: argparse.Namespace, scratch: Path) -> dict[str, Callable[[]
         "beam-large": lambda: large.generation(must=8, aim=20),
         "preset": lambda: small.preset(must=3, aim=5),
         "bundled": lambda: small.bundled(must=6, aim=12),
-        "latency": lambda: small.latency(must=3, aim=8),
+        "latency": lambda: small.latency(must=3, aim=8, compile=False),
+        "compiled": lambda: small.latency(must=3, aim=8, compile=True),
         "rouge": lambda: small.quality(8, 20, settings | dict(arguments.set), 60 * arguments.minutes),
     }
 

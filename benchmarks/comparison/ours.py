@@ -133,14 +133,15 @@ def from_text(articles: Sequence[str], warm_up: int, precision: Precision) -> Co
     return _throughput(lambda texts: headline(texts, on_error="skip"), articles, warm_up, precision)
 
 
-def latency(articles: Sequence[str], warm_up: int, precision: Precision) -> Cost:
-    headline = morphsum.pipeline(device="cpu", precision=precision)
+def latency(articles: Sequence[str], warm_up: int, compile: bool, precision: Precision) -> Cost:
+    headline = morphsum.pipeline(device="cpu", precision=precision, compile=compile)
 
     def write(article: str) -> object:
         return headline([article], on_error="skip")
 
     seconds = [_seconds(write, article) for article in articles][warm_up:]
     some = articles[warm_up:][:_COUNTED_ALONE]
+    headline = morphsum.pipeline(device="cpu", precision=precision)  # native code cannot be counted
     counted = operations(lambda: list(map(write, some))) if precision == "auto" else 0
     return Cost(statistics.median(seconds), counted / len(some))
 

@@ -124,12 +124,14 @@ class Bench:
         note = "with its own length and checks, from raw text. The peer has ready tokens."
         return Row("Bundled model", "articles/s", must, aim, self._peer_generation, costs, note)
 
-    def latency(self, must: float, aim: float) -> Row:
+    def latency(self, must: float, aim: float, compile: bool) -> Row:
         warm_up = self.shape.warm_up
         articles, sources = self._articles[: warm_up + _ALONE], self._sources[: warm_up + _ALONE]
-        costs = self._medians(ours.latency, articles, warm_up)
+        costs = self._medians(ours.latency, articles, warm_up, compile)
         note = f"the median of {len(articles) - warm_up} new articles, given as for the bundled model."
-        return Row("One article", "ms", must, aim, self._peer.latency(sources), costs, note)
+        return Row(
+            "One article" + ", compiled" * compile, "ms", must, aim, self._peer.latency(sources), costs, note
+        )
 
     def quality(self, must: float, aim: float, settings: Mapping[str, Any], seconds: float) -> Row:
         peer = self._peer.vocabulary_seconds + PEER_STEPS * BATCH * self._peer.training()

@@ -124,6 +124,7 @@ def _load(
     digest = hashlib.sha256(b"".join([weights, *code, repr(facts).encode()])).hexdigest()[:32]
     path = platformdirs.user_cache_path("morphsum") / "compiled" / f"{digest}.pt2"
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             _log.info("Compiling the search into %s. This is done once, and takes about a minute.", path)
             plain = copy.deepcopy(network).requires_grad_(False).eval().to(precision)
@@ -151,7 +152,6 @@ def _compile(network: PointerGenerator, search: Search, articles: Articles, beam
     sizes = lexicon.slots.shape[1], len(lexicon.entries), len(lexicon.paradigms), 1 + _SPARE_HISTORY
     shapes = [[Dim.AUTO if size in sizes else Dim.STATIC for size in part.shape] for part in inputs]
     program = torch.export.export(step, (inputs,), dynamic_shapes=(shapes,))
-    path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as aside:
         made = Path(aside, path.name)
         # Threads would cost more than they save on tensors this small.

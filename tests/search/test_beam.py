@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+import morphsum
 from morphsum.generation import searcher
 from morphsum.generation.headliner import Headliner
 from morphsum.generation.lexicon import LexiconMaker
@@ -60,12 +61,22 @@ def test_every_hypothesis_has_its_forced_score_so_factors_follow_their_beam(pipe
     network, copied_unknown = pipe.model.network, 0
     for text in texts:
         source, *_ = _inputs(pipe, [text])
-        for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0)[0]:
+        for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0, overlap_reward=0)[0]:
             target = torch.tensor([[*pieces[:, :-1].tolist(), [END] * (len(pieces[0]) - 1)]])
             losses = network(source, target, network.covers)
             assert score == pytest.approx(-(losses.tokens + losses.factors).item(), abs=1e-3)
             copied_unknown += (target[..., 0] >= network.sizes.tokens).sum()
     assert copied_unknown
+
+
+@torch.no_grad()
+def test_the_reward_is_each_new_words_chance_of_being_in_a_headline(articles):
+    pipe, title = morphsum.pipeline(device="cpu", precision="fp32"), "В Твери построят мост в среду"
+    plain, rewarded = (pipe.score(articles[0], title, overlap_reward=r, length_penalty=0) for r in (0, 2))
+    memory = pipe.model.network.encode(_inputs(pipe, articles[:1])[0])
+    ids = [pipe.model.vocabulary.token_ids[t, False] for t in ("в", "тверь", "построить", "мост", "среда")]
+    chances = [memory.bias.exp()[memory.tokens == token].max().item() for token in ids]
+    assert rewarded - plain == pytest.approx(2 * sum(chances), abs=1e-3)
 
 
 def test_an_article_gets_the_same_headline_in_any_company(pipe, texts):
@@ -105,7 +116,9 @@ def _greedy(network, source, lexicon, _):
 
 def test_a_beam_of_one_is_greedy(headline, corpus):
     for row in corpus[:15]:
-        [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0)[0]
+        [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0, overlap_reward=0)[
+            0
+        ]
         assert best.tier == Tier.FINISHED
         greedy = _greedy(headline.model.network, *_inputs(headline, [row["text"]]))
         assert best.pieces[:, :-1].tolist() == greedy

@@ -33,6 +33,21 @@ def _trainer(preset="headline", dtype=np.int32, device="cpu", frozen=None, **cha
     return Trainer(network, corpus, settings.training, Hardware(torch.device(device), False), frozen)
 
 
+def _moments(trainer, weight):
+    return dict(zip(trainer.optimizer.weights, trainer.optimizer.moments(), strict=True))[weight]
+
+
+def test_muon_moves_the_hidden_matrices_and_adam_the_rest():
+    trainer = _trainer(optimizer="muon", encoder_size=32, decoder_size=32, embedding_size=32, cloze=0.2)
+    before = copy.deepcopy(trainer.network.state_dict())
+    trainer.step()
+    network = trainer.network
+    assert set(_moments(trainer, network.encoder.forwards[0].weight_hh_l0)) == {"momentum_buffer"}
+    for weight in (network.embeddings.table.weight, network.heads.logits.weight, network.guesser.bias):
+        assert "exp_avg_sq" in _moments(trainer, weight)
+    assert not any(torch.equal(before[name], weight) for name, weight in network.named_parameters())
+
+
 @pytest.mark.parametrize("clip", [0.01, 1000.0])
 @pytest.mark.parametrize("optimizer", ["adamw", "adagrad"])
 def test_a_step_is_that_of_plain_clipping_and_a_plain_optimiser(optimizer, clip):
@@ -49,7 +64,7 @@ def test_a_step_is_that_of_plain_clipping_and_a_plain_optimiser(optimizer, clip)
     reference.step()
     for ours, theirs in zip(trainer.network.parameters(), plain.parameters(), strict=True):
         torch.testing.assert_close(ours, theirs)
-        torch.testing.assert_close(trainer.optimizer.state[ours], reference.state[theirs], rtol=1e-4, atol=0)
+        torch.testing.assert_close(_moments(trainer, ours), reference.state[theirs], rtol=1e-4, atol=0)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -58,10 +73,10 @@ def test_a_step_reads_no_value_back_from_the_device(preset, monkeypatch):
     monkeypatch.setattr(Hardware, "autocast", nullcontext)
     devices = "_get_fused_kernels_supported_devices"
     monkeypatch.setattr(sys.modules["torch.optim.optimizer"], devices, lambda: ["meta"])
-    trainer = _trainer(preset, device="meta", frozen=torch.arange(5), averaging=0.9)
+    trainer = _trainer(preset, device="meta", frozen=torch.arange(5), averaging=0.9, cloze=0.1)
     trainer.steps = 199  # the next one also averages and flushes
     assert trainer.step().is_meta
-    assert trainer.optimizer.state
+    assert trainer.optimizer.moments()[0]
 
 
 def test_sparse_embedding_gradients_give_the_same_weights():
@@ -77,7 +92,7 @@ def test_sparse_embedding_gradients_give_the_same_weights():
 def test_the_moments_of_a_token_no_longer_seen_reach_zero_before_they_are_denormal():
     trainer = _trainer()
     trainer.step()
-    moment = trainer.optimizer.state[trainer.network.embeddings.table.weight]["exp_avg"]
+    moment = _moments(trainer, trainer.network.embeddings.table.weight)["exp_avg"]
     moment[-2:] = torch.tensor([[1e-20], [1e-30]])
     trainer.steps = 199
     trainer.step()
