@@ -10,8 +10,11 @@ from morphsum.settings import Settings
 
 DEFAULT_PRESET = "headline"
 
+#: The search goes by likelihood alone.
+UNREWARDED: dict[str, Any] = {"overlap_reward": 0.0, "novelty_penalty": 0.0}
+
 # The pointer-generator of See et al. (2017), which both papers start from.
-_PAPERS: dict[str, Any] = {
+_PAPERS: dict[str, Any] = UNREWARDED | {
     "min_count": 1,
     "salience": False,
     "encoder_size": 256,
@@ -31,7 +34,8 @@ _PAPERS: dict[str, Any] = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "headline": {},
-    "summary": {
+    "summary": UNREWARDED
+    | {
         "source_words": 300,
         "target_words": 100,
         "batch_size": 16,

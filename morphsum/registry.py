@@ -27,6 +27,7 @@ _OUR_PLUGINS = {
     ("language", "pl"): "pl",
     ("language", "uk"): "uk",
     ("feature", "spacy"): "spacy",
+    ("feature", "transformers"): "transformers",
     **{("feature", name): "natasha" for name in ("natasha", "natasha-tags", "navec")},
 }
 

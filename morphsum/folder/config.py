@@ -11,9 +11,10 @@ from morphsum import registry
 from morphsum.errors import ModelError, PluginError, SettingsError
 from morphsum.folder.files import CONFIG, read_file, reading, replace_files, state_file
 from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
+from morphsum.presets import UNREWARDED
 from morphsum.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 
 
 def describe_plugins(prep: Preprocessor) -> dict[str, Any]:
@@ -87,7 +88,8 @@ def load_config(folder: Path, config: Mapping[str, Any] | None = None) -> tuple[
     with reading(folder / CONFIG) as path:
         states = {name: read_checked(folder, config, state_file(name)) for name in config["fitted"]}
         try:
-            settings = Settings().updated(config["settings"])
+            # Before format 3 there were no rewards.
+            settings = Settings().updated(UNREWARDED | config["settings"])
             # Not `registry.language`, which would take the name for a path.
             language = (
                 registry.learned_language(states["language"])

@@ -13,7 +13,7 @@ from morphsum.model.batch import Source
 from morphsum.model.decoder import Memory, State
 from morphsum.model.network import PointerGenerator
 from morphsum.search import constraints, demands, proposals
-from morphsum.search.constraints import PARADIGM, TOKEN, Lexicon, Progress, continues
+from morphsum.search.constraints import KEY, PARADIGM, TOKEN, Lexicon, Progress, continues
 from morphsum.search.demands import Matches, Prefix, Runs
 from morphsum.search.endings import Endings
 from morphsum.search.phrase import Automaton, Tier
@@ -105,11 +105,14 @@ class Search:
     def _rewards(self, memory: Memory) -> Tensor | None:
         """The likeliest headline is not the one expected to share most words with an editor's. The selector
         knows each word's chance of being there, so adding it makes this a cheap minimum-risk search."""
-        if not self.settings.overlap_reward:
+        reward, penalty, lexicon = self.settings.overlap_reward, self.settings.novelty_penalty, self.lexicon
+        if not (reward or penalty):
             return None
-        chances = memory.bias.new_zeros(self.lexicon.entry_of.shape)
-        chances.scatter_reduce_(1, self.lexicon.slots, memory.bias.exp(), "amax")
-        return chances.mul_(self.settings.overlap_reward)
+        content = lexicon.entries[: self.network.sizes.outputs, KEY] > 0
+        rewards = functional.pad(-penalty * content.float(), (0, lexicon.slots.shape[1]))
+        return rewards.expand(len(lexicon.slots), -1).scatter_reduce(
+            1, lexicon.slots, reward * memory.bias.exp(), "amax", include_self=False
+        )
 
     def step(self, articles: Articles, beam: Beam, time: int) -> tuple[Beam, Endings]:
         """End or extend each hypothesis. Nothing here waits for the device.

@@ -13,6 +13,7 @@ from morphsum.ids.arrays import END, RESERVED, START, UNKNOWN
 from morphsum.ids.vocabulary import Numbering
 from morphsum.model.batch import source_batch
 from morphsum.model.hardware import Hardware
+from morphsum.presets import UNREWARDED
 from morphsum.search.beam import beam_search
 from morphsum.search.constraints import PARADIGM
 from morphsum.search.phrase import Tier, automaton
@@ -61,7 +62,7 @@ def test_every_hypothesis_has_its_forced_score_so_factors_follow_their_beam(pipe
     network, copied_unknown = pipe.model.network, 0
     for text in texts:
         source, *_ = _inputs(pipe, [text])
-        for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0, overlap_reward=0)[0]:
+        for score, _, pieces in _search(pipe, [text], beam=5, length_penalty=0.0, **UNREWARDED)[0]:
             target = torch.tensor([[*pieces[:, :-1].tolist(), [END] * (len(pieces[0]) - 1)]])
             losses = network(source, target, network.covers)
             assert score == pytest.approx(-(losses.tokens + losses.factors).item(), abs=1e-3)
@@ -77,6 +78,12 @@ def test_the_reward_is_each_new_words_chance_of_being_in_a_headline(articles):
     ids = [pipe.model.vocabulary.token_ids[t, False] for t in ("в", "тверь", "построить", "мост", "среда")]
     chances = [memory.bias.exp()[memory.tokens == token].max().item() for token in ids]
     assert rewarded - plain == pytest.approx(2 * sum(chances), abs=1e-3)
+
+
+def test_the_penalty_falls_on_each_content_word_that_the_article_lacks(headline, articles):
+    title = "Мост в Твери для врачей и учителей"
+    plain, fined = (headline.score(articles[0], title, novelty_penalty=p, length_penalty=0) for p in (0, 1.5))
+    assert plain - fined == pytest.approx(2 * 1.5, abs=1e-3)
 
 
 def test_an_article_gets_the_same_headline_in_any_company(pipe, texts):
@@ -116,9 +123,7 @@ def _greedy(network, source, lexicon, _):
 
 def test_a_beam_of_one_is_greedy(headline, corpus):
     for row in corpus[:15]:
-        [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0, overlap_reward=0)[
-            0
-        ]
+        [best, *_] = _search(headline, [row["text"]], beam=1, min_words=1, block_repeats=0, **UNREWARDED)[0]
         assert best.tier == Tier.FINISHED
         greedy = _greedy(headline.model.network, *_inputs(headline, [row["text"]]))
         assert best.pieces[:, :-1].tolist() == greedy
