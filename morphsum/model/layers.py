@@ -46,14 +46,21 @@ class Dropout(nn.Module):
         return values * (mask / self.kept).to(values.dtype)
 
 
+def _products(left: Tensor, right: Tensor) -> Tensor:
+    """`bmm`. For one article, a loop that the compiler writes is quicker than calling a kernel."""
+    if torch.compiler.is_compiling():
+        return (left[..., None].float() * right[:, None]).sum(2).to(left.dtype)
+    return torch.bmm(left, right)
+
+
 def mix(weights: Tensor, values: Tensor) -> Tensor:
     """[B, K, T, S] and [B, S, H] give [B, K, T, H], with no copy of the values for each hypothesis."""
-    return torch.bmm(weights.flatten(1, 2).to(values.dtype), values).view(*weights.shape[:3], -1)
+    return _products(weights.flatten(1, 2).to(values.dtype), values).view(*weights.shape[:3], -1)
 
 
 def dot(queries: Tensor, keys: Tensor) -> Tensor:
     """[B, K, T, H] and [B, S, H] give scaled dot products, [B, K, T, S], in fp32."""
-    scores = torch.bmm(
+    scores = _products(
         queries.flatten(1, 2) * keys.shape[-1] ** -0.25, keys.transpose(1, 2).to(queries.dtype)
     )
     return scores.view(*queries.shape[:3], -1).float()

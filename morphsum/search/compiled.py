@@ -32,6 +32,17 @@ Step = Callable[[Articles, Beam, int], tuple[Beam, Endings]]
 _KEPT = 8
 #: The compiler takes a length of 1 for a constant, also in a part of a tensor.
 _SPARE_HISTORY = 4
+_OPTIONS = {
+    # Threads would cost more than they save on tensors this small, and so would calling oneDNN.
+    "cpp.threads": 1,
+    "freezing": True,
+    "max_autotune": True,
+    "max_autotune_gemm_backends": "CPP",
+    "max_autotune_report_choices_stats": False,
+    "autotune_num_choices_displayed": 0,
+    # A pool of compiling processes would outlive the compilation.
+    "compile_threads": 1,
+}
 _log = logging.getLogger("morphsum")
 
 
@@ -64,14 +75,17 @@ class Compiled:
 
 
 def _kind(search: Search, beam: Beam) -> tuple[object, ...]:
-    """All that a step reads and that is no tensor. The limits of length reach it as tensors."""
-    settings = replace(search.settings, min_words=1, max_words=1, max_chars=None, exclude=(), faithful=True)
-    return settings, search.width, beam.finished.shape[1], search.lexicon.has_pieces
+    """All that a step reads and that is no tensor. Limits and rewards reach it as tensors."""
+    settings = search.settings
+    rewarded = bool(settings.overlap_reward or settings.novelty_penalty)
+    scoring = settings.beam, settings.length_penalty, settings.block_repeats, rewarded
+    return scoring, search.width, beam.finished.shape[1], search.lexicon.has_pieces
 
 
 def _widened(beam: Beam, width: int) -> Beam:
     """A first beam, with the shapes of any later one. All of its hypotheses but one are dead."""
-    copies = (part.repeat_interleave(width, 1) for part in _tensors(beam)[1:-1])
+    first = torch.zeros(width, dtype=torch.long)
+    copies = (part.index_select(1, first) for part in _tensors(beam)[1:-1])
     scores = functional.pad(beam.scores, (0, width - 1), value=-torch.inf)
     wide: Beam = _refilled(beam, iter([scores, *copies, beam.finished]))
     history = functional.pad(wide.progress.history, (0, _SPARE_HISTORY))
@@ -154,7 +168,5 @@ def _compile(network: PointerGenerator, search: Search, articles: Articles, beam
     program = torch.export.export(step, (inputs,), dynamic_shapes=(shapes,))
     with tempfile.TemporaryDirectory(dir=path.parent) as aside:
         made = Path(aside, path.name)
-        # Threads would cost more than they save on tensors this small.
-        options = {"freezing": True, "cpp.threads": 1, "compile_threads": 1}
-        aoti_compile_and_package(program, package_path=str(made), inductor_configs=options)
+        aoti_compile_and_package(program, package_path=str(made), inductor_configs=dict(_OPTIONS))
         made.replace(path)
