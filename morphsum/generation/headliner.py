@@ -10,6 +10,7 @@ from morphsum.generation.faithfulness import Faithfulness, Fault
 from morphsum.generation.inflections import Inflections, find
 from morphsum.generation.requests import Request, Requests
 from morphsum.generation.searcher import Result, Searcher
+from morphsum.ids.arrays import LENGTH_STEP
 from morphsum.memory import keep_freed_memory
 from morphsum.model.hardware import Hardware
 from morphsum.preprocessing.encoded import Encoded
@@ -20,6 +21,8 @@ from morphsum.settings import SearchSettings
 #: An article is searched at most this many times in a row, in at most this many ways each time.
 _ROUNDS, _WAYS = 6, 2
 _TIGHTEN = 3
+#: A compiled search has room for this many, and leaves an article with more to the usual one.
+_PIECES_PER_WORD = 2
 #: With longer articles or a wider beam, a batch has fewer articles.
 _USUAL_PIECES, _USUAL_BEAM = 512, 8
 _SMALLEST_BATCH, _CACHED_LOGITS = 64, 2**21
@@ -67,9 +70,13 @@ class Headliner:
 
     def compile(self) -> None:
         """Compile the search for one article under the model's own settings, so that no later call waits."""
-        self.searcher.compiled = Compiled(self.model.network)
-        [(_, article)], settings = self.encode([self._language.sample]), self.model.settings.search
-        self.searcher([Request(article, range(len(article.words)))], settings)
+        model, words = self.model, self.model.settings.text.source_words
+        length = words * (
+            _PIECES_PER_WORD if any(continues for _, continues in model.vocabulary.tokens) else 1
+        )
+        self.searcher.compiled = Compiled(model.network, self.hardware.bf16, length + -length % LENGTH_STEP)
+        [article] = self.requests.encode([self._language.sample], 1)
+        self.searcher([Request(article, range(1))], model.settings.search)
 
     def encode(self, texts: Sequence[str]) -> list[Reading]:
         # A batch at a time, since features see far more of each article than is kept.

@@ -27,7 +27,7 @@ class Encoder(nn.Module):
 
     def forward(self, embedded: Tensor, categorical: Tensor, dense: Tensor, real: Tensor) -> Tensor:
         """The states, [B, S, width]. `real`, [B, S], is false on padding."""
-        features = torch.cat([*self.features(categorical.unbind(-1)), dense], -1).to(embedded.dtype)
+        features = torch.cat([*self.features(categorical.unbind(-1)), dense.to(embedded.dtype)], -1)
         states = torch.cat([embedded, features], -1) if self.features_at_input else embedded
         if self.transformer is None:
             states = self._recur(states, real)

@@ -69,7 +69,8 @@ class PointerGenerator(nn.Module):
     def encode(self, source: Source) -> Memory:
         pieces, features = source.ids.tensor_split([1 + len(self.sizes.factors)], -1)
         real = pieces[..., 0] != PAD
-        rows = max(_CACHED_POSITIONS // real.shape[1], 16) if real.is_cpu and not self.training else len(real)
+        cached = real.is_cpu and not self.training and len(real) > 1
+        rows = max(_CACHED_POSITIONS // real.shape[1], 16) if cached else len(real)
         parts = zip(*(tensor.split(rows) for tensor in (pieces, features, source.dense, real)), strict=True)
         encoded = [self.encoder(self.embeddings(ids), *rest) for ids, *rest in parts]
         states = torch.cat(encoded) if encoded[1:] else encoded[0]

@@ -40,8 +40,9 @@ def beam_search(
         settings.beam * (1 if runs is None else 1 + runs.meets.shape[2]) * (2 if settings.max_chars else 1)
     )
     search = Search(network, lexicon, settings, automaton(source.ids.device), width)
-    articles, beam = search.begin(source, wanted, runs, prefix)
-    step, beam = (compiled and compiled.start(search, articles, beam)) or (search.step, beam)
+    plain = len(source.ids) == wanted == 1 and not (runs or prefix)
+    begun = compiled.begin(search, source) if compiled and plain else None
+    articles, beam, step = begun or (*search.begin(source, wanted, runs, prefix), search.step)
     record = []
     forced = 0 if prefix is None else prefix.entries.shape[1]
     for time in range(forced + _MOST_PIECES_PER_WORD * (settings.max_words + 1)):
@@ -49,12 +50,12 @@ def beam_search(
         record.append(endings)
         if not time or (time % _CHECK_EVERY and source.ids.is_cuda):
             continue
-        done = beam.scores[:, 0].isinf()
-        rows = _rows_to_keep(len(done) - int(done.sum()))
+        best = beam.scores[:, 0].tolist()
+        rows = _rows_to_keep(len(best) - best.count(-torch.inf))
         if not rows:
             break
-        if rows < len(done):
-            kept = done.argsort(stable=True)[:rows]
+        if rows < len(best):
+            kept = beam.scores[:, 0].isinf().argsort(stable=True)[:rows]
             articles, beam = _rows(articles, kept), _rows(beam, kept)
     return trace(record[1:], len(source.ids))
 

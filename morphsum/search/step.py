@@ -115,10 +115,7 @@ class Search:
         )
 
     def step(self, articles: Articles, beam: Beam, time: int) -> tuple[Beam, Endings]:
-        """End or extend each hypothesis. Nothing here waits for the device.
-
-        A compiled step has a tensor for `time`, and no prefix.
-        """
+        """End or extend each hypothesis. Nothing here waits for the device."""
         network, runs, memory = self.network, articles.runs, articles.memory
         output, steps, state = network.decode(
             beam.pieces[:, :, None, :-1], memory, beam.state, network.covers

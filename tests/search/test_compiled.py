@@ -5,7 +5,7 @@ import pytest
 
 import morphsum
 from morphsum.errors import SettingsError
-from morphsum.search import compiled
+from morphsum.search import native
 from morphsum.search.step import Search
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
@@ -40,7 +40,7 @@ def test_other_searches_run_as_they_would_without_it(fast, plain, articles, cont
 
 
 def test_it_is_compiled_once_also_for_a_pickled_pipeline(fast, articles, monkeypatch):
-    monkeypatch.delattr(compiled, "_compile")
+    monkeypatch.delattr(native, "_compile")
     monkeypatch.delattr(Search, "step")
     assert pickle.loads(pickle.dumps(fast))(articles[0]) == fast(articles[0])
 
