@@ -103,7 +103,7 @@ def test_the_command_needs_no_headlines(form, corpus, tmp_path):
             (path / f"{number}.txt").write_text(text, "utf-8")
     command = ["pretrain", str(path), "--language", "ru", "--output", str(tmp_path / "base"), *options]
     assert main([*command, "--max-steps", "1", "--batch-size", "4", "--set", "optimizer=adamw"]) == 0
-    assert ("мост", False) in morphsum.pipeline(tmp_path / "base").model.vocabulary.token_ids
+    assert ("почти", False) in morphsum.pipeline(tmp_path / "base").model.vocabulary.token_ids
 
 
 def test_texts_with_no_sentences_and_headline_options_are_refused(pretrain, tmp_path):
