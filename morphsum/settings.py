@@ -97,6 +97,7 @@ class TrainingSettings(_Group):
     weight_decay: float = _setting(0.05, "Weight decay of `adamw` and `muon`", 0)
     clip: float = _setting(2.0, "Greatest gradient norm; 0 for no clipping", 0)
     coverage_weight: float = _setting(1.0, "Weight of the coverage loss", 0)
+    risk_weight: float = _setting(0.0, "Weight of the loss that rewards ROUGE in sampled headlines", 0)
     averaging: float = _setting(
         0.999, "Decay of the running average of weights that is saved; 0 for none", 0, 1
     )

@@ -62,7 +62,7 @@ class Searcher:
         sequences = vocabulary.sequences([request.article], Numbering(first=vocabulary.sizes.tokens))
         target = _padded([result.hypothesis.pieces[:, :-1] for result in results])
         memory = self.network.encode(source_batch(sequences, [0] * len(results), device))
-        _, steps = self.network.force(memory, to_tensor(target, device), self.network.covers)
+        _, steps = self.network.force(memory, to_tensor(target, device)[:, None], self.network.covers)
         return steps.log_attention[:, 0, :, : len(request.article)].exp().cpu().numpy()
 
     def _runs(self, requests: Sequence[Request], source: Source, unknown: Numbering) -> Runs | None:

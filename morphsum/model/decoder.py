@@ -68,12 +68,13 @@ class Decoder(nn.Module):
         self.bridge = Linear(memory_width, torch.Size(self.cell_shape).numel())
         self.attention = Attention(memory_width, settings)
 
-    def start(self, memory: Memory) -> State:
-        """The state before the first token, with one hypothesis for each article."""
+    def start(self, memory: Memory, hypotheses: int = 1) -> State:
+        """The state before the first token."""
         summary = mix(memory.bias.softmax(-1)[:, None, None], memory.states)
         cells = self.bridge(summary).tanh().view(-1, 1, *self.cell_shape)
         nothing = torch.zeros_like(memory.bias)[:, None, None]
-        return State(cells, torch.zeros_like(summary), nothing, nothing, nothing)
+        parts = cells, torch.zeros_like(summary), nothing, nothing, nothing
+        return State(*(part.expand(-1, hypotheses, -1, -1).contiguous() for part in parts))
 
     def forward(
         self, tokens: Tensor, embedded: Tensor, memory: Memory, state: State, covering: bool

@@ -32,6 +32,14 @@ class Losses(NamedTuple):
     coverage: Tensor
     selection: Tensor
     cloze: Tensor
+    risk: Tensor
+
+
+class Drafts(NamedTuple):
+    """Sampled targets, and how much better each is than the others of its article."""
+
+    pieces: Tensor  # [B, K, T, token + factors]
+    advantages: Tensor  # [B, K]
 
 
 class PointerGenerator(nn.Module):
@@ -101,29 +109,47 @@ class PointerGenerator(nn.Module):
         origin = where_copied(log_attention, tokens[..., None] == memory.tokens[:, None, None])
         return self.heads(output, self.embeddings.tokens(tokens), origin, memory), origin
 
-    def force(self, memory: Memory, target: Tensor, covering: bool) -> tuple[Tensor, Steps]:
-        """What `decode` gives before each piece of `target`, [B, T, token + factors]."""
-        previous = functional.pad(target[:, :-1], (0, 0, 1, 0), value=START)
-        return self.decode(previous[:, None], memory, self.decoder.start(memory), covering)[:2]
+    def force(self, memory: Memory, targets: Tensor, covering: bool) -> tuple[Tensor, Steps]:
+        """What `decode` gives before each piece of `targets`, [B, K, T, token + factors]."""
+        previous = functional.pad(targets[:, :, :-1], (0, 0, 1, 0), value=START)
+        return self.decode(previous, memory, self.decoder.start(memory, targets.shape[1]), covering)[:2]
 
-    def forward(self, source: Source, target: Tensor, covering: bool) -> Losses:
-        """The losses of `target` by teacher forcing."""
+    def forward(self, source: Source, target: Tensor, covering: bool, drafts: Drafts | None = None) -> Losses:
+        """The losses of `target`, [B, T, token + factors], by teacher forcing."""
         memory, cloze = self._encode_and_guess(source)
-        output, steps = self.force(memory, target, covering)
+        output, steps = self.force(memory, target[:, None], covering)
         gold = target[..., 0]
         real = gold != PAD
-        holds = (gold[..., None] == memory.tokens[:, None]) & real[..., None]  # [B, T, S]
-        table = self.embeddings.table.weight
-        likelihood = self.generator.likelihood(output[:, 0], table, gold, steps.log_attention[:, 0], holds)
+        likelihood, holds = self._likelihood(memory, output, steps, gold)
         heads, _ = self.factors(output, steps.log_attention, gold[:, None], memory)
         chosen = [head[:, 0].gather(-1, target[..., n, None]) for n, head in enumerate(heads, 1)]
         return Losses(
-            tokens=-(likelihood * real).sum(1),
+            tokens=-likelihood.sum(1),
             factors=-(torch.cat(chosen, -1).sum(-1) * (real & (gold != END))).sum(1),
             coverage=(steps.overlap[:, 0] * real).sum(1),
             selection=self._selection_loss(memory, holds.any(1)),
             cloze=cloze,
+            risk=torch.zeros_like(cloze) if drafts is None else self._risk(memory, drafts, covering),
         )
+
+    def _likelihood(
+        self, memory: Memory, output: Tensor, steps: Steps, gold: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The log-probability of each token, [B, K * T], and where the source holds it, [B, K * T, S]."""
+        real, table = gold != PAD, self.embeddings.table.weight
+        holds = (gold[..., None] == memory.tokens[:, None]) & real[..., None]
+        log_attention = steps.log_attention.flatten(1, 2)
+        return self.generator.likelihood(
+            output.flatten(1, 2), table, gold, log_attention, holds
+        ) * real, holds
+
+    def _risk(self, memory: Memory, drafts: Drafts, covering: bool) -> Tensor:
+        """Its gradient estimates that of the expected loss of overlap (REINFORCE)."""
+        tokens = drafts.pieces[..., 0]
+        likelihood, _ = self._likelihood(
+            memory, *self.force(memory, drafts.pieces, covering), tokens.flatten(1)
+        )
+        return -(drafts.advantages * likelihood.view_as(tokens).sum(2)).sum(1)
 
     def _encode_and_guess(self, source: Source) -> tuple[Memory, Tensor]:
         """In training, the encoder also guesses some hidden tokens. They can still be copied."""

@@ -63,7 +63,7 @@ def _quieten_outputs(network: PointerGenerator, first: int, corpus: Corpus) -> N
     rows, cpu = np.arange(0, len(corpus.source), -(-len(corpus.source) // _SAMPLE_ROWS)), torch.device("cpu")
     target, generator = target_batch(corpus.target, rows, cpu), network.eval().generator
     memory = network.encode(source_batch(corpus.source, rows, cpu))
-    output, _ = network.force(memory, target, network.covers)
+    output, _ = network.force(memory, target[:, None], network.covers)
     logits = generator.logits(output[:, 0][target[..., 0] != PAD], network.embeddings.table.weight)
     odds = logits[:, first:] - logits[:, :first].logsumexp(1, keepdim=True)  # [pieces, new outputs]
     bias = generator.projection.bias if generator.bias is None else generator.bias

@@ -186,7 +186,9 @@ def _new_trainer(
     model, frozen = _new_model(prepared.preprocessor, settings, prepared.vocabulary)
     if start:
         inherit(model.network, prepared.vocabulary, start, corpus)
-    return model, Trainer(copy.deepcopy(model.network), corpus, settings.training, hardware, frozen, ranks)
+    signs = [n for (text, _), n in model.vocabulary.token_ids.items() if not any(map(str.isalnum, text))]
+    network = copy.deepcopy(model.network)
+    return model, Trainer(network, corpus, settings.training, hardware, frozen, ranks, signs)
 
 
 def _open(

@@ -1,7 +1,7 @@
 """One step of training, and the state that it changes."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +15,7 @@ from morphsum.settings import TrainingSettings
 from morphsum.training.batches import Batches
 from morphsum.training.distributed import ALONE, Ranks
 from morphsum.training.optimizing import Optimizer
+from morphsum.training.risk import judged_drafts
 
 #: The average is updated this rarely, as each update reads and writes every weight.
 _AVERAGE_EVERY = 4
@@ -34,8 +35,10 @@ class Trainer:
         hardware: Hardware,
         frozen: Tensor | None = None,
         ranks: Ranks = ALONE,
+        signs: Sequence[int] = (),
     ) -> None:
-        """`frozen` lists the token embeddings that must not change."""
+        """`frozen` lists the tokens whose embeddings must not change, and `signs` the punctuation."""
+        self._signs = torch.tensor(signs, dtype=torch.long, device=hardware.device)
         self.corpus, self.settings, self.hardware, self.ranks = corpus, settings, hardware, ranks
         self._base = _on_cpu(network) if settings.base_share else {}
         self.average = copy.deepcopy(network).to(hardware.device).eval()
@@ -83,12 +86,18 @@ class Trainer:
         self.network.zero_grad()
         if self._table.sparse:
             self._table.weight.grad = torch.zeros_like(self._table.weight)  # the optimiser takes a dense one
+        drafts = None
+        if settings.risk_weight:
+            # In a context of its own, since autocast keeps the weights that it cast with no gradient.
+            with self.hardware.autocast():
+                drafts = judged_drafts(self.network, source, target, self._signs, covering)
         with self.hardware.autocast():
-            losses = self._parallel[covering](source, target, covering)
+            losses = self._parallel[covering](source, target, covering, drafts)
         # Dividing by the batch's own length would favour short headlines, which are batched together.
         means = torch.stack(losses).sum(1) * (bool(len(own)) / self._pieces_per_batch)
-        tokens, factors, coverage, selection, cloze = means
+        tokens, factors, coverage, selection, cloze, risk = means
         loss = tokens + factors + settings.coverage_weight * coverage + selection + cloze  # (12)
+        loss = loss + settings.risk_weight * risk
         (loss * ranks.size).backward()  # the ranks' gradients are averaged, and their sum is wanted
         return means.detach()
 

@@ -73,7 +73,7 @@ def test_a_step_reads_no_value_back_from_the_device(preset, monkeypatch):
     monkeypatch.setattr(Hardware, "autocast", nullcontext)
     devices = "_get_fused_kernels_supported_devices"
     monkeypatch.setattr(sys.modules["torch.optim.optimizer"], devices, lambda: ["meta"])
-    trainer = _trainer(preset, device="meta", frozen=torch.arange(5), averaging=0.9, cloze=0.1)
+    trainer = _trainer(preset, device="meta", frozen=torch.arange(5), averaging=0.9, cloze=0.1, risk_weight=1)
     trainer.steps = 199  # the next one also averages and flushes
     assert trainer.step().is_meta
     assert trainer.optimizer.moments()[0]
