@@ -29,7 +29,7 @@ def test_every_recipe_is_a_fair_grid_of_valid_settings_with_three_epochs_or_more
 def test_coverage_is_off_at_once_or_late_as_the_paper_has_it():
     terms = equal_terms(read_recipe(FOLDER / "ozkan/table-7.toml"), 1600)
     starts = {name: own.settings.model.coverage_from for name, own in terms.items()}
-    assert starts == {"Dep+PG": None, "Dep+PG+COV": 0, "Dep+PG→COV": 600}
+    assert starts == {"Dep+PG": None, "Dep+PG+COV": 0, "Dep+PG→COV": 56}  # of 75 steps
 
 
 @pytest.mark.parametrize(

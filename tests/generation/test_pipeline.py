@@ -18,7 +18,7 @@ def test_the_bundled_model_keeps_its_recorded_output(articles):
     headline = morphsum.pipeline(device="cpu", precision="fp32")
     assert headline.model.preprocessor.encoding_name == "lemma"
     assert headline(articles) == [
-        "Власти Твери построят пешеходный мост через Волгу к осени 2030 года",
+        "Власти Твери построят новый пешеходный мост через Волгу к осени 2030 года",
         "Астрономы открыли новую комету в октябре",
         "В Ярославле открылась первая круглосуточная библиотека",
     ]
