@@ -67,8 +67,8 @@ def test_max_chars_gives_phrases_that_fit(headline, texts, limit):
 
 
 def test_a_limit_that_cannot_be_met_says_so(headline):
-    with pytest.raises(DataError, match="no headline of at most 3 characters"):
-        headline("Открылась круглосуточная библиотека", max_chars=3)
+    with pytest.raises(DataError, match="no headline of at most 2 characters"):
+        headline("Открылась круглосуточная библиотека", max_chars=2)
 
 
 def test_min_words(headline, texts):
