@@ -12,7 +12,10 @@ from morphsum.cli import main
 
 
 @pytest.fixture
-def run(capsys):
+def run(capsys, monkeypatch):
+    # On a slow machine the progress bar would appear.
+    monkeypatch.setattr("morphsum.generation.files._QUIET_SECONDS", 3600)
+
     def call(*arguments):
         code = main(list(map(str, arguments)))
         return code, *capsys.readouterr()
