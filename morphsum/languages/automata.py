@@ -6,7 +6,13 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from pymorphy3.units import KnownPrefixAnalyzer, KnownSuffixAnalyzer, UnknownPrefixAnalyzer
+from pymorphy3.units import (
+    HyphenatedWordsAnalyzer,
+    HyphenSeparatedParticleAnalyzer,
+    KnownPrefixAnalyzer,
+    KnownSuffixAnalyzer,
+    UnknownPrefixAnalyzer,
+)
 from pymorphy3.utils import word_splits
 
 #: The dictionary's spelling of a word, the number of its paradigm, its index there, and its score.
@@ -25,7 +31,9 @@ class Automata:
         self._probabilities = analyzer.prob_estimator and analyzer.prob_estimator.p_t_given_w
         units = {type(unit): unit for unit, _ in analyzer._units}
         self._known_prefix, self._unknown_prefix = units[KnownPrefixAnalyzer], units[UnknownPrefixAnalyzer]
-        self._suffix = units[KnownSuffixAnalyzer]
+        self._suffix, self._hyphen = units[KnownSuffixAnalyzer], units[HyphenatedWordsAnalyzer]
+        self._particles = tuple(units[HyphenSeparatedParticleAnalyzer].particles_after_hyphen)
+        self._role: Callable[[int, int], frozenset[str]] = cache(self._read_role)
         self._tag: Callable[[int, int], tuple[str, bool]] = cache(self._read_tag)
 
     def parse(self, word: str) -> tuple[list[Parse], float, bool]:
@@ -46,7 +54,7 @@ class Automata:
     def _guess(self, word: str) -> list[Parse]:
         """By a prefix that words often have. Failing that, by any prefix and by the ending."""
         if not _PLAIN.fullmatch(word):
-            return []
+            return self._by_last_part(word)
         seen: set[tuple[str, int, str]] = set()
         found, weight = [], self._known_prefix.score_multiplier
         for prefix, rest in self._known_prefix.possible_splits(word):
@@ -59,6 +67,20 @@ class Automata:
         by_ending = self._by_ending(word) if len(word) >= self._suffix.min_word_length else []
         found = self._new(self._by_any_prefix(word), seen)
         return found + sorted(self._new(by_ending, seen), key=_SCORE, reverse=True)
+
+    def _by_last_part(self, word: str) -> list[Parse]:
+        """«интернет-проекта», «25-летнего»: for a compound whose first part cannot agree with its last."""
+        first, _, last = word.partition("-")
+        special = first == "по" or word.endswith(self._particles)
+        if special or not (_PLAIN.fullmatch(last) and self._hyphen._should_parse(word)):
+            return []
+        parses, scale, _ = self.parse(last)
+        if not first.isascii():
+            roles = {self._role(number, index) for _, number, index, _ in self.parse(first)[0]}
+            if not roles or any(self._role(number, index) in roles for _, number, index, _ in parses):
+                return []
+        weight = self._hyphen.score_multiplier
+        return [(f"{first}-{text}", n, index, score * scale * weight) for text, n, index, score in parses]
 
     def _by_any_prefix(self, word: str) -> list[Parse]:
         return [
@@ -100,3 +122,7 @@ class Automata:
         """The name of a cell's tag, and whether its class is open to new words."""
         tag = self._dictionary.build_tag_info(number, index)
         return str(tag), tag.is_productive()
+
+    def _read_role(self, number: int, index: int) -> frozenset[str]:
+        """The grammemes that the parts of a compound share if both inflect."""
+        return frozenset(self._hyphen._similarity_features(self._dictionary.build_tag_info(number, index)))

@@ -43,7 +43,7 @@ class Choice:
         self.word: str | None = None
 
 
-#: From words, and its notes on the text before them or None, to a choice for each word and new notes.
+#: From unfolded words, and its notes on the text before them or None, to each word's choice and new notes.
 Chooser = Callable[[Sequence[str], Any], tuple[list[Choice], Any]]
 
 

@@ -1,7 +1,7 @@
 """pymorphy's lexemes, made cheaper for words such as «страны-участницы», whose two parts both inflect."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from pymorphy3.units import HyphenatedWordsAnalyzer
@@ -26,12 +26,12 @@ class Compounds:
         self._dictionary = analyzer.dictionary
         self._unit = next(unit for unit, _ in analyzer._units if type(unit) is HyphenatedWordsAnalyzer)
         self._paradigm = lru_cache(500)(self._read_paradigm)
-        self._partners = lru_cache(2_000)(self._pair)
+        self._partners, self._grammemes = lru_cache(2_000)(self._pair), cache(self._read_grammemes)
 
     def parts(self, parse: Any) -> tuple[Part, ...]:
         """All that settles the lexeme of such a word, and nothing for any other."""
-        spelling, _, _, _, (method, *wrappers) = parse
-        if wrappers or method[0] is not self._unit or isinstance(method[1], str):
+        spelling, _, _, _, (method, *_) = parse
+        if spelling.count("-") != 1 or method[0] is not self._unit or isinstance(method[1], str):
             return ()
         parts = []
         for text, (step, *_) in zip(spelling.split("-"), method[1:], strict=True):
@@ -59,6 +59,11 @@ class Compounds:
         return tuple(str(tag) for _, tag, _ in cells), cells
 
     def _pair(self, left: Sequence[str], right: Sequence[str]) -> list[int]:
-        """For each tag on the right, the index of its partner on the left."""
-        sides = [list(enumerate(map(self._dictionary.Tag, tags))) for tags in (left, right)]
-        return [index for (index, _), _ in self._unit._align_lexeme_forms(*sides)]
+        """For each tag on the right, the index of the nearest one on the left."""
+        lefts = list(map(self._grammemes, left))
+        distances = ([len(own ^ other) for other in lefts] for own in map(self._grammemes, right))
+        return [row.index(min(row)) for row in distances]
+
+    def _read_grammemes(self, tag: str) -> frozenset[str]:
+        alike = self._unit._CONSIDER_THE_SAME
+        return frozenset(alike.get(name, name) for name in self._dictionary.Tag(tag).grammemes)

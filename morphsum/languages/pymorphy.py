@@ -94,9 +94,9 @@ def _fixed_form(grammemes: tuple[str, ...]) -> Form:
 
 
 @cache
-def _bare_form(pymorphy_tag: str) -> Form:
-    """The form that has this tag, as yet with no endings."""
-    pos, *grammemes = pymorphy_tag.replace(" ", ",").split(",")
+def bare_form(tag: str) -> Form:
+    """The form that has this tag, ours or pymorphy's, as yet with no endings."""
+    pos, *grammemes = tag.replace(" ", ",").split(",")
     kept = [pos, *(grammeme for grammeme in _KEPT if grammeme in grammemes)]
     if (
         not (kept[1:] or pos in ("INFN", "COMP"))
@@ -151,8 +151,8 @@ class Dictionary:
 
     def _read_lexemes(self, lemma: str) -> tuple[_Lexeme, ...]:
         found: dict[int, _Lexeme] = {}
-        for analysis, form, stem, _, _ in self.readings(lemma):
-            if analysis.lemma == lemma:
+        for (own, _), form, stem, _, _ in self.readings(lemma):
+            if own == lemma:
                 found.setdefault(id(form.endings), (stem, form.endings))
         return tuple(found.values())
 
@@ -185,16 +185,17 @@ class Dictionary:
         for parse in self._analyzer.parse(word):
             spelling, _, _, score, methods = parse
             known = len(methods) == 1 and type(methods[0][0]).__name__ == "DictionaryAnalyzer"
-            yield spelling, self._form(parse, known, lexemes), score, known
+            yield spelling, self._form(parse, lexemes), score, known
 
-    def _form(self, parse: Any, known: bool, lexemes: dict[object, dict[object, Form]]) -> Form:
+    def _form(self, parse: Any, lexemes: dict[object, dict[object, Form]]) -> Form:
         """Endings are looked up by paradigm number. A lexeme, far slower to build, is kept in `lexemes`."""
         spelling, tag, lemma, _, methods = parse
-        if known or "-" not in spelling:
-            steps = methods[0]
-        else:
-            # In «интернет-проекта» only the last part inflects, and pymorphy holds the first as a string.
-            steps = methods[0][2][0] if len(methods[0]) == 3 and isinstance(methods[0][1], str) else ()
+        steps, *wrappers = methods
+        # In «интернет-проекта» only the last part inflects, and pymorphy holds the first as a string.
+        if len(steps) == 3 and isinstance(steps[1], str):
+            steps, *wrappers = *steps[2], *wrappers
+        if any(type(unit).__name__ == "HyphenSeparatedParticleAnalyzer" for unit, *_ in wrappers):
+            steps = ()
         if len(steps) == 4:
             return self._paradigm(steps[2])[int(steps[3])]
         forms, key = lexemes.setdefault(lemma, {}), (str(tag), spelling)
@@ -223,7 +224,7 @@ class Dictionary:
         forms = []
         for prefix, parsed, ending in cells:
             name = str(parsed)
-            form = _bare_form(name)
+            form = bare_form(name)
             tag, grammemes, pos, case, number, gender, _, _, cell = form
             if FIXED not in grammemes:
                 superlative = 0

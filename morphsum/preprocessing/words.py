@@ -38,18 +38,18 @@ class WordEncoder:
 
     def encode(self, text: str, words: list[str], article: list[str] | None = None) -> Encoded:
         """The first `words` of a tidy text, read as the next sentence of `article`, if there is one."""
-        folded = words if self._language.fold(text) == text else self._folded(words)
         if not self._choose:
+            folded = words if self._language.fold(text) == text else self._folded(words)
             keys = self._keys(folded) if article is None else self._keys_after(folded, self._folded(article))
             tokens, continues, *columns = self._columns(folded, keys)
         else:
-            choices, notes = self._choose(folded, self._notes_on(article, self._choose))
-            tokens, continues, *columns = self._chosen_columns(folded, choices)
+            choices, notes = self._choose(words, self._notes_on(article, self._choose))
+            tokens, continues, *columns = self._chosen_columns(words, choices)
             if article is None:
                 words = _Noted(words)
                 words.notes = notes
         factors = dict(zip(self._factors, columns, strict=True))
-        factors[SPACING] = spread(_spacing(text, folded), continues)
+        factors[SPACING] = spread(_spacing(text, words), continues)
         return Encoded(tokens, continues, factors, {}, words)
 
     def _columns(self, words: list[str], keys: Sequence[Any]) -> list[list[Any]]:
@@ -71,10 +71,10 @@ class WordEncoder:
     def _notes_on(self, article: list[str] | None, choose: Chooser) -> Any:
         if article is None:
             return None
-        return getattr(article, "notes", None) or choose(self._folded(article), None)[1]
+        return getattr(article, "notes", None) or choose(article, None)[1]
 
     def _filled(self, choice: Choice, word: str) -> Choice:
-        [(token, (tag,))], case = self._checked(word, choice.analysis)
+        [(token, (tag,))], case = self._checked(self._language.fold(word), choice.analysis)
         # «ИВАНОВ» may be given the choice of «Иванов».
         if choice.word:
             choice = Choice(choice.analysis)

@@ -7,7 +7,9 @@ from morphsum.languages.pymorphy import Dictionary
 
 KNOWN = "все всё елки стали я лучший подосиновиками ростове-на-дону"
 GUESSED = """хрюкотали жмыхайлова бутявка квазиучеными псевдоантихрюкот суперъъъ неон побутявее наибутявейший
-    ыелки ъъъъ ыть шмёлками"""
+    ыелки ъъъъ ыть шмёлками
+    интернет-проекта 25-летнего it-компании экс-мэра вице-бутявки по-хрюкотальски бутявка-то мета-ъъъъ
+    роботов-пылесосов темно-хрюкотального п-образный 79-й ыть-ъъъъ хип-хоп-группы"""
 
 
 def test_reading_the_automata_gives_what_pymorphy_parses(corpus, monkeypatch):
@@ -19,14 +21,15 @@ def test_reading_the_automata_gives_what_pymorphy_parses(corpus, monkeypatch):
     assert {word: direct.readings(word) for word in words} == {word: parsed.readings(word) for word in words}
 
 
-def test_a_plain_word_is_guessed_at_without_pymorphy():
-    parses, _, known = Automata(pymorphy3.MorphAnalyzer(result_type=None)).parse("хрюкотали")
+@pytest.mark.parametrize("word", ["хрюкотали", "25-летнего"])
+def test_a_usual_word_is_guessed_at_without_pymorphy(word):
+    parses, _, known = Automata(pymorphy3.MorphAnalyzer(result_type=None)).parse(word)
     assert (bool(parses), known) == (True, False)
 
 
 @pytest.mark.parametrize(
     "word",
-    ["страны-участницы", "врачом-терапевтом", "синего-зеленого", "бутявки-суперзвезды", "шел-брел"],
+    ["страны-участницы", "врачом-терапевтом", "синего-зеленого", "бутявки-суперзвезды", "шел-брел", "регион-донор"],
 )
 def test_compounds_have_the_lexemes_that_pymorphy_gives_them(word):
     morph = pymorphy3.MorphAnalyzer(result_type=None)

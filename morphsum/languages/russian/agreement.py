@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from morphsum.languages.base import Analysis, Choice
 from morphsum.languages.caching import Capacity, WordCache
-from morphsum.languages.pymorphy import Form, Reading
+from morphsum.languages.pymorphy import Form, Reading, bare_form
 from morphsum.languages.russian.prepositions import GOVERNED_CASES
 
 MODIFIERS = frozenset({"ADJF", "PRTF"})
 _MAIN_CASE = {"gen2": "gent", "acc2": "accs", "loc2": "loct"}
 _OPENINGS = {preposition: (cases,) for preposition, cases in GOVERNED_CASES.items()}
-_ANALYSIS, _CELL = attrgetter("analysis"), attrgetter("form.cell")
+_TAG = attrgetter("form.tag")
 
 
 class Cell(NamedTuple):
@@ -36,26 +36,35 @@ class Ambiguity:
 _shared_ambiguity = WordCache(Ambiguity, Capacity(10_000))
 
 
+def _of_tags(tags: tuple[str, ...]) -> tuple[tuple[Choice | str, ...], Ambiguity, bool]:
+    pos = bare_form(tags[0]).pos
+    return tags, _shared_ambiguity[pos == "NOUN", *(bare_form(tag).cell for tag in tags)], pos in MODIFIERS
+
+
+_by_tags = WordCache(_of_tags, Capacity(20_000))
+
+
 class Options(Choice):
-    """What is kept of the readings that a word's context chooses from. As a choice, it is the likeliest."""
+    """What is kept of the readings of one lemma, which a word's context chooses from.
+
+    As a choice, it is the likeliest.
+    """
 
     __slots__ = ("_choices", "ambiguity", "form", "governs", "modifies")
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        analysis, form = readings[0].analysis, readings[0].form
+        analysis, form, _, _, _ = readings[0]
         self.analysis, self.form, self.word = analysis, form, None
-        pos = form.pos
-        self._choices: list[Analysis | Choice] = list(map(_ANALYSIS, readings))
-        self.ambiguity = _shared_ambiguity[pos == "NOUN", *map(_CELL, readings)]
-        self.modifies = pos in MODIFIERS
+        self._choices, self.ambiguity, self.modifies = _by_tags[tuple(map(_TAG, readings))]
         #: The start of the phrase that it opens, if it is a preposition.
-        self.governs = _OPENINGS.get(analysis.lemma, ()) if pos == "PREP" else ()
+        self.governs = _OPENINGS.get(analysis.lemma, ()) if form.pos == "PREP" else ()
 
     def choice(self, number: int) -> Choice:
-        """Most readings are never chosen, so each becomes a Choice only when it is."""
-        found = self._choices[number]
-        if isinstance(found, tuple):
-            found = self._choices[number] = Choice(found)
+        """Most readings are never chosen, so each stays a tag until it is."""
+        found = (choices := self._choices)[number]
+        if isinstance(found, str):
+            found = Choice(Analysis(self.analysis.lemma, found))
+            self._choices = (*choices[:number], found, *choices[number + 1 :])
         return found
 
 
