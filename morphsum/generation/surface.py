@@ -1,6 +1,5 @@
 """Turns the pieces that the search chose into words as a person would type them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,9 +37,7 @@ class Surface:
     def __init__(self, prep: Preprocessor, article: Encoded, cased: bool) -> None:
         self._prep, self._language, self._article, self._cased = prep, prep.language, article, cased
         self._ranges = list(article.word_ranges())
-        self._by_first_token = defaultdict(list)
-        for number, (start, _) in enumerate(self._ranges):
-            self._by_first_token[article.tokens[start]].append(number)
+        self._first_tokens = [article.tokens[start] for start, _ in self._ranges]
 
     def write(
         self, output: Encoded, positions: Sequence[int], prefix: Encoded | None = None
@@ -98,7 +95,10 @@ class Surface:
 
     def _mentions(self, tokens: list[str]) -> list[int]:
         """The article's words that are the same word as these pieces."""
-        found = self._by_first_token.get(tokens[0], [])
+        found = [-1]
+        for _ in range(self._first_tokens.count(tokens[0])):
+            found.append(self._first_tokens.index(tokens[0], found[-1] + 1))
+        del found[0]
         if self._prep.encoding.first_piece_names_word:
             return found
         return [number for number in found if self._article.tokens[slice(*self._ranges[number])] == tokens]

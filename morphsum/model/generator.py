@@ -55,7 +55,8 @@ class Generator(nn.Module):
         self, output: Tensor, embeddings: Tensor, log_attention: Tensor, slots: Tensor
     ) -> Tensor:
         """The extended distribution (8), [B, K, V + S]. Source position s adds to entry `slots[b, s]`."""
-        generated = self.logits(output, embeddings).softmax(-1)
+        logits = self.logits(output, embeddings)
+        generated = torch.softmax(logits, -1, out=logits)
         if self.gate is None:
             return functional.pad(generated, (0, slots.shape[1]))
         gate = self.gate(output).float()
