@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from morphsum.training.pretraining import pretrain
     from morphsum.training.run import train
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "MorphsumError",
     "Pipeline",

@@ -11,7 +11,7 @@ from morphsum.settings import Settings
 DEFAULT_PRESET = "headline"
 
 #: The search goes by likelihood alone.
-UNREWARDED: dict[str, Any] = {"overlap_reward": 0.0, "novelty_penalty": 0.0}
+UNREWARDED: dict[str, Any] = {"overlap_reward": 0.0, "novelty_penalty": 0.0, "splice_penalty": 0.0}
 
 # The pointer-generator of See et al. (2017), which both papers start from.
 _PAPERS: dict[str, Any] = UNREWARDED | {

@@ -142,6 +142,7 @@ class SearchSettings(_Group):
         1.5, "Gain for each word of the article, times its chance of being in a headline", 0, 10
     )
     novelty_penalty: float = _setting(1.0, "Cost of each content word that the article lacks", 0, 100)
+    splice_penalty: float = _setting(2.0, "Cost of each move to another sentence of the article", 0, 100)
     block_repeats: int = _setting(
         1, "No run of this many words repeats; at 1, function words may; 0 for off", 0, 9
     )

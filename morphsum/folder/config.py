@@ -14,7 +14,7 @@ from morphsum.preprocessing.preprocessor import Preprocessor, preprocessor
 from morphsum.presets import UNREWARDED
 from morphsum.settings import Settings
 
-FORMAT = 3
+FORMAT = 4
 
 
 def describe_plugins(prep: Preprocessor) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def load_config(folder: Path, config: Mapping[str, Any] | None = None) -> tuple[
     with reading(folder / CONFIG) as path:
         states = {name: read_checked(folder, config, state_file(name)) for name in config["fitted"]}
         try:
-            # Before format 3 there were no rewards.
+            # A reward or penalty that the format lacks is off.
             settings = Settings().updated(UNREWARDED | config["settings"])
             # Not `registry.language`, which would take the name for a path.
             language = (

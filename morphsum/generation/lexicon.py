@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, compress, cycle, islice, repeat
+from operator import not_
 
 import numpy as np
 import torch
@@ -15,7 +16,18 @@ from morphsum.ids.arrays import RESERVED, UNKNOWN, Array, Sequences
 from morphsum.ids.vocabulary import Numbering, Token, column_of, paradigm_ids, tokens_of
 from morphsum.model.batch import to_tensor
 from morphsum.preprocessing.encoded import SPACED, SPACING, Encoded
-from morphsum.search.constraints import IDLE, KEY, KIND, LONGEST_IDLE, PARADIGM, TOKEN, WORDS, Lexicon
+from morphsum.search.constraints import (
+    ANY_SENTENCE,
+    IDLE,
+    KEY,
+    KIND,
+    LONGEST_IDLE,
+    PARADIGM,
+    SENTENCES,
+    TOKEN,
+    WORDS,
+    Lexicon,
+)
 from morphsum.search.phrase import BRACKETS, CLOSING_QUOTES, KINDS, Kind, Role
 from morphsum.settings import SearchSettings
 
@@ -26,6 +38,7 @@ _SHORT_WORD = 3
 _LINKS = frozenset(",:;-–—/\\|&=№$€£#@*<")
 _COLUMNS = IDLE + 1
 _UNLIMITED = 2**30
+_BITS = [1 << sentence for sentence in range(63)]
 
 
 class LexiconMaker:
@@ -57,8 +70,9 @@ class LexiconMaker:
             tokens_of(articles), sequences.ids[:, 0], list(map(paradigms.__getitem__, masks))
         )
         entries[:, KIND] += np.fromiter(chain(*map(_quoted, articles)), bool) & (entries[:, KIND] < _SIGN)
+        _tie_to_sentences(entries, articles, articles)
         padded = sequences.padded(np.arange(len(articles)), entries)
-        given = [self._given(request.prefix, unknown, paradigms) for request in requests if request.prefix]
+        given = [self._given(r.prefix, r.article, unknown, paradigms) for r in requests if r.prefix]
         source = to_tensor(np.concatenate([padded.reshape(-1, _COLUMNS), *given]), device)
 
         words = padded[..., WORDS].sum(1)
@@ -97,7 +111,7 @@ class LexiconMaker:
         own = torch.arange(outputs, outputs + slots.numel(), dtype=torch.int32, device=self._device)
         return torch.from_numpy(table).to(self._device).scatter_(1, slots, own.view_as(slots))
 
-    def _given(self, prefix: Encoded, unknown: Numbering, paradigms: Numbering) -> Array:
+    def _given(self, prefix: Encoded, article: Encoded, unknown: Numbering, paradigms: Numbering) -> Array:
         """A prefix's entries. Each allows only the factors that spell it as it was typed."""
         prep, vocabulary = self._prep, self._vocabulary
         ids, masks = vocabulary.sequences([prefix], unknown).ids, []
@@ -108,6 +122,7 @@ class LexiconMaker:
             tags = paradigm_ids(alike, self._tag_ids) if alike else [tag]
             masks.append(paradigms[self._mask_of([tags, *([value] for value in others)])])
         entries = self._entries(tokens_of([prefix]), ids[:, 0], masks)
+        _tie_to_sentences(entries, [prefix], [article])
         if entries[-1, KIND] < _SIGN:
             # No piece may continue its last word, as none may continue a sign.
             promises = prep.language.lower(prefix.words[-1]) in prep.language.function_words
@@ -127,7 +142,8 @@ class LexiconMaker:
         starts_word = kind.role in (Role.WORD, Role.FUNCTION_WORD)
         spaced = starts_word or (text in "—–" and not continues)
         key = 0 if kind.bracket else 1 if content else -1
-        row = (0, KINDS[kind], key, 0, starts_word, len(text) + spaced, -_UNLIMITED if content else 1)
+        counts = starts_word, len(text) + spaced, -_UNLIMITED if content else 1
+        row = (0, KINDS[kind], key, 0, ANY_SENTENCE, *counts)
         return np.array(row, np.int64).tobytes()
 
     def _kind(self, text: str, continues: bool) -> tuple[Kind, bool]:
@@ -169,3 +185,15 @@ def _quoted(article: Encoded) -> Iterator[bool]:
             elif depth:
                 quoted.add(token)
     return map(quoted.__contains__, article.tokens)
+
+
+def _tie_to_sentences(entries: Array, texts: Sequence[Encoded], articles: Sequence[Encoded]) -> None:
+    """Fills in SENTENCES for the first piece of each content word of the texts that its article holds."""
+    bits: list[int] = []
+    for text, article in zip(texts, articles, strict=True):
+        firsts, held = compress(article.tokens, map(not_, article.continues)), dict[str, int]()
+        for bit, length in zip(cycle(_BITS), article.sentences):
+            for token in islice(firsts, length):
+                held[token] = held.get(token, 0) | bit
+        bits += map(held.get, text.tokens, repeat(ANY_SENTENCE))
+    np.copyto(entries[:, SENTENCES], bits, where=(entries[:, KEY] > 0) & (entries[:, WORDS] > 0))

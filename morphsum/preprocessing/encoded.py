@@ -21,6 +21,8 @@ class Encoded:
     features: dict[str, list[Any]] = field(default_factory=dict)
     #: The words in the text's own spelling. Decoding does not use them.
     words: list[str] = field(default_factory=list)
+    #: How many words each sentence has, if they were counted. The last may have been cut short.
+    sentences: list[int] = field(default_factory=list, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -40,4 +42,5 @@ class Encoded:
             {name: column + other.factors[name][pieces] for name, column in self.factors.items()},
             {name: column + other.features[name][pieces] for name, column in self.features.items()},
             self.words + other.words[words.start : words.stop],
+            self.sentences,
         )

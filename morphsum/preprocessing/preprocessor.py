@@ -144,6 +144,7 @@ class Preprocessor:
         for text in texts:
             articles.append(self._sentences(text, context))
             encoded.append(self._words.encode(text, list(islice(chain(*articles[-1]), max_words))))
+            encoded[-1].sentences.extend(map(len, _leading(articles[-1], max_words)))
         for name, feature in self.features.items():
             seen = [
                 _leading(article, max_words and max(max_words, feature.context_words)) for article in articles

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from morphsum.model.batch import Source
 from morphsum.model.network import PointerGenerator
+from morphsum.presets import UNREWARDED
 from morphsum.search.constraints import Lexicon
 from morphsum.search.endings import Endings
 from morphsum.search.native import native, refilled, tensors
@@ -90,7 +91,7 @@ class Compiled:
 def _kind(search: Search) -> object:
     """All that it reads and that is no tensor. The limits of length reach it as tensors."""
     settings = search.settings
-    scoring = settings.length_penalty, settings.overlap_reward, settings.novelty_penalty
+    scoring = [getattr(settings, name) for name in ("length_penalty", *UNREWARDED)]
     return scoring, settings.beam, search.width, settings.block_repeats, search.lexicon.has_pieces
 
 

@@ -10,8 +10,10 @@ from morphsum.search.phrase import KINDS, Automaton, Kind, Role, Tier
 
 #: The columns of an entry, which is all that the search knows of a token.
 #: - KEY stands for it among the words so far: its id, negated if it may repeat; 0 for a bracket.
+#: - SENTENCES has a bit for each sentence of the article that holds it, or every bit if it ties to none.
 #: - WORDS, CHARACTERS and IDLE are what it adds to those counts. A content word brings IDLE back to 0.
-TOKEN, KIND, KEY, PARADIGM, WORDS, CHARACTERS, IDLE = range(7)
+TOKEN, KIND, KEY, PARADIGM, SENTENCES, WORDS, CHARACTERS, IDLE = range(8)
+ANY_SENTENCE = -1
 #: This many signs and function words in a row lead nowhere.
 LONGEST_IDLE = 5
 _PIECE, _FLEXION = KINDS[Kind(Role.PIECE)], KINDS[Kind(Role.FLEXION)]
@@ -42,12 +44,14 @@ class Progress(NamedTuple):
     phrase: Tensor  # [B, K], a state of the automaton
     counts: Tensor  # [B, K, 3]: WORDS, CHARACTERS and IDLE
     history: Tensor  # [B, K, N]: the keys of the words so far, the last one first, then zeros
+    sentences: Tensor  # [B, K], those that hold all of its words since its last splice
 
 
 def begin(batch: int, device: torch.device) -> Progress:
     zeros = torch.zeros((batch, 1, 1), dtype=torch.long, device=device)
     # No space stands before the first word.
-    return Progress(zeros[..., 0], zeros + torch.tensor([0, -1, 0], device=device), zeros)
+    counts = zeros + torch.tensor([0, -1, 0], device=device)
+    return Progress(zeros[..., 0], counts, zeros, zeros[..., 0] + ANY_SENTENCE)
 
 
 def continues(entries: Tensor) -> Tensor:
@@ -62,6 +66,11 @@ def is_flexion(entries: Tensor) -> Tensor:
 def starts_new_word(progress: Progress, entries: Tensor) -> Tensor:
     """Whether each candidate, [B, K, C, columns], starts a word that its hypothesis does not hold yet."""
     return (entries[..., WORDS] > 0) & (entries[..., KEY, None] != progress.history[:, :, None]).all(-1)
+
+
+def splices(progress: Progress, entries: Tensor) -> Tensor:
+    """Whether each candidate, [B, K, C, columns], must come from another sentence than the words before."""
+    return progress.sentences[..., None] & entries[..., SENTENCES] == 0
 
 
 def check(
@@ -109,4 +118,6 @@ def advance(progress: Progress, entries: Tensor, rules: Automaton, has_pieces: b
         longer = functional.pad(torch.cat([key[..., None], progress.history[..., 1:]], -1), (0, 1))
         history = torch.where(continues(entries)[..., None], longer, history)
     phrase = rules.following.take(progress.phrase + entries[..., KIND])
-    return Progress(phrase, (progress.counts + entries[..., WORDS:]).clamp_(min=0), history)
+    counts, own = (progress.counts + entries[..., WORDS:]).clamp_(min=0), entries[..., SENTENCES]
+    shared = progress.sentences & own
+    return Progress(phrase, counts, history, torch.where(shared == 0, own, shared))

@@ -139,7 +139,8 @@ class Search:
         parents, [entries] = parents.gather(1, survivors), _pick([entries], survivors)
         [pieces] = _pick([pieces.flatten(1, 2)], inflected)
         carried = _pick((*beam.progress, *state), parents)
-        progress = constraints.advance(Progress(*carried[:3]), entries, self.rules, self.lexicon.has_pieces)
+        progress, state = Progress(*carried[: -len(state)]), State(*carried[-len(state) :])
+        progress = constraints.advance(progress, entries, self.rules, self.lexicon.has_pieces)
         matches = options.matches and Matches(*_pick(options.matches, chosen.gather(1, survivors)))
 
         # An article's search is over when no live hypothesis is ahead of its finished ones. Killing the live
@@ -149,7 +150,7 @@ class Search:
         )
         finished = finished.topk(beam.finished.shape[1]).values
         scores = scores.masked_fill(finished[:, -1:] >= scores.amax(1, keepdim=True) / penalty, _DEAD)
-        return Beam(scores, parents, pieces, State(*carried[3:]), progress, matches, finished), endings
+        return Beam(scores, parents, pieces, state, progress, matches, finished), endings
 
     def _propose(self, articles: Articles, beam: Beam, probabilities: Tensor, time: int) -> _Options:
         lexicon, runs, matches, prefix = self.lexicon, articles.runs, beam.matches, articles.prefix
@@ -170,6 +171,8 @@ class Search:
         if articles.rewards is not None:
             rewards = articles.rewards.gather(1, slots.flatten(1)).view_as(scores)
             scores = scores + rewards * constraints.starts_new_word(beam.progress, entries)
+        if self.settings.splice_penalty:
+            scores = scores - self.settings.splice_penalty * constraints.splices(beam.progress, entries)
 
         eager, rivals = lexicon.first_piece_names_word, scores
         refused, tiers = constraints.check(

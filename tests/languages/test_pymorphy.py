@@ -10,6 +10,7 @@ GUESSED = """хрюкотали жмыхайлова бутявка квазиу
     ыелки ъъъъ ыть шмёлками
     интернет-проекта 25-летнего it-компании экс-мэра вице-бутявки по-хрюкотальски бутявка-то мета-ъъъъ
     роботов-пылесосов темно-хрюкотального п-образный 79-й ыть-ъъъъ хип-хоп-группы"""
+COMPOUNDS = "страны-участницы врачом-терапевтом синего-зеленого бутявки-суперзвезды шел-брел регион-донор"
 
 
 def test_reading_the_automata_gives_what_pymorphy_parses(corpus, monkeypatch):
@@ -27,10 +28,7 @@ def test_a_usual_word_is_guessed_at_without_pymorphy(word):
     assert (bool(parses), known) == (True, False)
 
 
-@pytest.mark.parametrize(
-    "word",
-    ["страны-участницы", "врачом-терапевтом", "синего-зеленого", "бутявки-суперзвезды", "шел-брел", "регион-донор"],
-)
+@pytest.mark.parametrize("word", COMPOUNDS.split())
 def test_compounds_have_the_lexemes_that_pymorphy_gives_them(word):
     morph = pymorphy3.MorphAnalyzer(result_type=None)
     compounds = Compounds(morph)

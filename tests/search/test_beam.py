@@ -86,6 +86,31 @@ def test_the_penalty_falls_on_each_content_word_that_the_article_lacks(headline,
     assert plain - fined == pytest.approx(2 * 1.5, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("title", "splices"),
+    [
+        ("Мэр открыл мост в Твери", 0),
+        ("Мост закрыли на ремонт", 0),  # both sentences hold the bridge
+        ("Мэр закрыл мост", 1),
+        ("Мэр торжественно закрыл мост", 1),  # a word that the article lacks ties to no sentence
+        ("Мэр закрыл мост в Твери", 2),
+        ("Мэр на мосту", 0),  # nor does a function word
+        ("Мэр им. Ленина", 0),
+    ],
+)
+def test_the_penalty_falls_on_each_move_to_another_sentence(headline, title, splices):
+    article = "Мэр открыл мост им. Ленина в Твери. Старый мост закрыли на ремонт."
+    plain, fined = (headline.score(article, title, splice_penalty=p, length_penalty=0) for p in (0, 1.5))
+    assert plain - fined == pytest.approx(splices * 1.5, abs=1e-3)
+
+
+def test_with_a_high_penalty_a_headline_keeps_to_one_sentence(headline):
+    first, second = "Мэр Твери открыл новый мост через Волгу.", "Учителя московских школ получат премии."
+    [best] = headline.candidates(f"{first} {second}", n=1, splice_penalty=100, min_words=8)
+    places = [word.span[0] for word in best.words if word.span and len(word.text) > 3]
+    assert len({place < len(first) for place in places}) == 1
+
+
 def test_an_article_gets_the_same_headline_in_any_company(pipe, texts):
     alone = [pipe(text) for text in texts]
     assert pipe(texts) == alone

@@ -13,18 +13,11 @@ QUOTED = {"зенита", "зенит", "фонд", "мир"}
 
 def _entry(token, number):
     if token in '()«»"':
-        return [number, KINDS[Kind(Role.SIGN, bracket=token)], 0, 0, 0, 1, 1]
+        return [number, KINDS[Kind(Role.SIGN, bracket=token)], 0, 0, constraints.ANY_SENTENCE, 0, 1, 1]
     role = ROLES.get(token[0] if token[0] in "+~" else token, Role.WORD)
     content, word = role not in (Role.FUNCTION_WORD, Role.LINK), role in (Role.WORD, Role.FUNCTION_WORD)
-    return [
-        number,
-        KINDS[Kind(role, token in QUOTED)],
-        number if content else -number,
-        0,
-        word,
-        1,
-        -9 if content else 1,
-    ]
+    kind, key = KINDS[Kind(role, token in QUOTED)], number if content else -number
+    return [number, kind, key, 0, constraints.ANY_SENTENCE, word, 1, -9 if content else 1]
 
 
 def _is_a_headline(text, subwords=False, block_repeats=1, max_words=18):
