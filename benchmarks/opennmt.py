@@ -47,7 +47,7 @@ def parse() -> argparse.Namespace:
     add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
     add("--set", action="append", type=assignment, default=[], metavar="KEY=VALUE", help="for `rouge`")
     add("--minutes", type=float, default=4, help="after which `rouge` gives up, in each precision")
-    add("--repeats", type=int, default=1, help="of morphsum's generation; the median is shown")
+    add("--repeats", type=int, default=1, help="of both sides' generation; the median is shown")
     add("--threads", type=int, default=2, help="on both sides")
     add("--quick", action="store_true", help="only check that it runs; the figures mean nothing")
     return parser.parse_args()

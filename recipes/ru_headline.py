@@ -34,6 +34,8 @@ TRAINING: dict[str, Any] = {
     "max_steps": 4000,
     "validate_every": 500,
     "min_words": 6,
+    # The best step is chosen by the network's own ROUGE.
+    "splice_penalty": 0.0,
 }
 #: The result is averaged with its base, as in any fine-tuning. That keeps most of the ROUGE and more grammar.
 POLISHING: dict[str, Any] = TRAINING | {
@@ -45,8 +47,14 @@ POLISHING: dict[str, Any] = TRAINING | {
     "max_steps": 1000,
     "validate_every": 1000,
 }
-#: Training for ROUGE has done most of the rewards' work.
-SEARCH: dict[str, Any] = {"beam": 3, "overlap_reward": 0.5, "novelty_penalty": 0.5}
+#: Training for ROUGE has done some of the reward's work. The beam and the source are cut for speed.
+GENERATION: dict[str, Any] = {
+    "beam": 3,
+    "source_words": 64,
+    "overlap_reward": 0.8,
+    "novelty_penalty": 1.5,
+    "splice_penalty": 2.0,
+}
 
 
 def main(train: str, output: str, *valid: str) -> None:
@@ -57,7 +65,7 @@ def main(train: str, output: str, *valid: str) -> None:
         base = morphsum.train(train, base=base, output=runs / name, valid=held, resume=True, **settings)
     # Fine-tuning takes its limits on new tokens from the base, so they go back to the defaults.
     limits = {name: getattr(TextSettings(), name) for name in ("vocabulary", "output_vocabulary")}
-    model = base.model._replace(settings=base.model.settings.updated(SEARCH | limits))
+    model = base.model._replace(settings=base.model.settings.updated(GENERATION | limits))
     morphsum.Pipeline(model, base.hardware).save(output, half=True)
 
 

@@ -5,7 +5,7 @@ import random
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +83,16 @@ class Bench:
         options, steps = ours.same_network(self.shape), self.shape.our_steps
         return _both(ours.training, data, self._token_valid, self.folder / "model", options, steps)
 
-    @cached_property
+    def _in_turns(
+        self, peer: Callable[[], float], function: Callable[..., Cost], *arguments: Any
+    ) -> tuple[float, dict[Precision, Cost]]:
+        """Each side's median. They take turns, so that a slow spell of the machine falls on both."""
+        runs = [(peer(), _both(function, *arguments)) for _ in range(self.repeats)]
+        costs = {name: statistics.median_low(run[name] for _, run in runs) for name in PRECISIONS}
+        return statistics.median_low(seconds for seconds, _ in runs), costs
+
     def _peer_generation(self) -> float:
         return self._peer.generation(self._sources)
-
-    def _medians(self, function: Callable[..., Cost], *arguments: Any) -> dict[Precision, Cost]:
-        runs = [_both(function, *arguments) for _ in range(self.repeats)]
-        return {name: statistics.median_low(run[name] for run in runs) for name in PRECISIONS}
 
     def training(self, must: float, aim: float) -> Row:
         tokens = statistics.mean(len(source.split()) for source, _ in self._pairs)
@@ -102,7 +105,8 @@ class Bench:
 
     def generation(self, must: float, aim: float) -> Row:
         trained = self._training["auto"].note
-        costs = self._medians(ours.from_tokens, self.folder / "model", self._sources, self.shape.warm_up)
+        work = self.folder / "model", self._sources, self.shape.warm_up
+        peer, costs = self._in_turns(self._peer_generation, ours.from_tokens, *work)
         tokens = statistics.mean(len(source.split()) for source in self._sources[self.shape.warm_up :])
         note = (
             f"{self.shape.articles:,} articles. The peer read {tokens:.0f} tokens on average and wrote "
@@ -111,7 +115,7 @@ class Bench:
             "Neither blocks repeats or checks faithfulness."
         )
         title = f"Beam 4, the same network, {self.shape.name}"
-        return Row(title, "articles/s", must, aim, self._peer_generation, costs, note)
+        return Row(title, "articles/s", must, aim, peer, costs, note)
 
     def preset(self, must: float, aim: float) -> Row:
         output = self.folder / "preset"
@@ -120,18 +124,20 @@ class Bench:
         return Row("Default preset's training", "pairs/s", must, aim, self._peer.training(), costs, note)
 
     def bundled(self, must: float, aim: float) -> Row:
-        costs = self._medians(ours.from_text, self._articles, self.shape.warm_up)
+        peer, costs = self._in_turns(
+            self._peer_generation, ours.from_text, self._articles, self.shape.warm_up
+        )
         note = "with its own length and checks, from raw text. The peer has ready tokens."
-        return Row("Bundled model", "articles/s", must, aim, self._peer_generation, costs, note)
+        return Row("Bundled model", "articles/s", must, aim, peer, costs, note)
 
     def latency(self, must: float, aim: float, compile: bool) -> Row:
         warm_up = self.shape.warm_up
         articles, sources = self._articles[: warm_up + _ALONE], self._sources[: warm_up + _ALONE]
-        costs = self._medians(ours.latency, articles, warm_up, compile)
-        note = f"the median of {len(articles) - warm_up} new articles, given as for the bundled model."
-        return Row(
-            "One article" + ", compiled" * compile, "ms", must, aim, self._peer.latency(sources), costs, note
+        peer, costs = self._in_turns(
+            partial(self._peer.latency, sources), ours.latency, articles, warm_up, compile
         )
+        note = f"the median of {len(articles) - warm_up} new articles, given as for the bundled model."
+        return Row("One article" + ", compiled" * compile, "ms", must, aim, peer, costs, note)
 
     def quality(self, must: float, aim: float, settings: Mapping[str, Any], seconds: float) -> Row:
         peer = self._peer.vocabulary_seconds + PEER_STEPS * BATCH * self._peer.training()

@@ -43,7 +43,7 @@ def _batch_size(outputs: int, hardware: Hardware) -> int:
     """On a CPU, few enough articles for a step's logits to stay in the cache."""
     if hardware.device.type != "cpu":
         return 512
-    return next((size for size in (256, 128) if size * outputs <= _CACHED_LOGITS), _SMALLEST_BATCH)
+    return next((size for size in (512, 256, 128) if size * outputs <= _CACHED_LOGITS), _SMALLEST_BATCH)
 
 
 def _batches(requests: Sequence[Request], size: int) -> Iterator[list[int]]:

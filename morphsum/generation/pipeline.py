@@ -21,7 +21,7 @@ from morphsum.preprocessing.scripts import foreign_script
 from morphsum.settings import SearchSettings
 
 #: Articles are sorted by length within this many batches.
-_BATCHES_AT_ONCE = 8
+_BATCHES_AT_ONCE = 4
 
 
 def pipeline(
