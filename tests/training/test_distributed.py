@@ -41,6 +41,10 @@ attempt("broken", resume=True)
 attempt("from-one", resume=True)
 attempt("to-one", max_steps=4)
 attempt("tuned", base=plan["base"], coverage_from=0)
+EXTRAS = {"optimizer": "muon", "cloze": 0.2, "risk_weight": 1.0}
+attempt("extras", **EXTRAS)
+attempt("extras-broken", max_steps=4, **EXTRAS)
+attempt("extras-broken", resume=True, **EXTRAS)
 attempt("wordpiece", encoding="wordpiece", max_steps=1)
 attempt("stalled", max_steps=None, learning_rate=1e-9, validate_every=2, patience=2)
 attempt("late", max_steps=None, max_minutes=1e-9 if rank else 60)
@@ -126,10 +130,12 @@ def test_only_rank_0_writes_and_every_rank_gets_the_pipeline(launch, outcomes):
         assert (launch / "rank0" / name / "model.safetensors").exists()
 
 
-def test_two_ranks_resume_exactly(launch):
-    torch.testing.assert_close(
-        _state(launch / "rank0/broken"), _state(launch / "rank0/whole"), atol=0, rtol=0
-    )
+@pytest.mark.parametrize(("broken", "whole"), [("broken", "whole"), ("extras-broken", "extras")])
+def test_two_ranks_resume_exactly(launch, broken, whole):
+    """Rank 1 resumes from the weights of rank 0, so this also shows that the two had not drifted apart."""
+    resumed, unbroken = _state(launch / "rank0" / broken), _state(launch / "rank0" / whole)
+    torch.testing.assert_close(resumed, unbroken, atol=0, rtol=0)
+    assert any(name.endswith("momentum_buffer") for name in resumed) == (whole == "extras")
 
 
 def test_a_run_resumes_with_another_number_of_ranks(launch, train, rows, options):
