@@ -22,6 +22,11 @@ class Record(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
     @property
+    def is_caption(self) -> bool:
+        """Whether it is one cell that is unlike a column's name, as a title or `sep=,` is."""
+        return self.filled == 1 and not {" ", "="}.isdisjoint("".join(self.cells).strip())
+
+    @property
     def usual_columns(self) -> set[str]:
         return _USUAL_COLUMNS.intersection(map(fold, self.cells))
 
@@ -55,7 +60,8 @@ def find_layout(sample: Iterable[Record]) -> Layout | None:
         usual = layout.header.usual_columns
         if len(usual) > 1 or (usual - set(TARGETS) and layout.header.filled > widest_above):
             return layout
-        widest_above = max(widest_above, layout.header.filled)
+        if not layout.header.is_caption:
+            widest_above = max(widest_above, layout.header.filled)
     wide = next((layout for layout in layouts if layout.header.filled > 1), None)
     if wide and wide.body and wide.agreement > 0.5:
         return wide

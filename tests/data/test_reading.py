@@ -159,8 +159,9 @@ def test_rows_know_their_first_line_and_can_be_read_twice():
         assert [(row.text("text"), row.place) for row in table] == expected
 
 
-def test_one_column_keeps_its_unquoted_commas():
-    table = read_table(saved("a.csv", "text\nМост открыли, наконец\nДа, открыли\n"))
+@pytest.mark.parametrize("above", ["", "Новости за май\n\n", "sep=,\n", "# Exported: 2026-05-31\n"])
+def test_one_column_keeps_its_unquoted_commas_and_may_have_a_title(above):
+    table = read_table(saved("a.csv", above + "text\nМост открыли, наконец\nДа, открыли\n"))
     assert [row.text("text") for row in table] == ["Мост открыли, наконец", "Да, открыли"]
 
 
