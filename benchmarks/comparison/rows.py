@@ -45,7 +45,7 @@ class Bench:
     unseen: Sequence[Path]
     programs: Path
     folder: Path
-    #: Our speeds in generation are the median of this many runs.
+    #: Speeds in generation are the median of this many runs.
     repeats: int = 1
 
     @cached_property
@@ -123,12 +123,13 @@ class Bench:
         note = f"{costs['auto'].note}, against the peer's {self.shape.name} shape."
         return Row("Default preset's training", "pairs/s", must, aim, self._peer.training(), costs, note)
 
-    def bundled(self, must: float, aim: float) -> Row:
-        peer, costs = self._in_turns(
-            self._peer_generation, ours.from_text, self._articles, self.shape.warm_up
-        )
+    def bundled(self, must: float, aim: float, jobs: int) -> Row:
+        work = self._articles, self.shape.warm_up, jobs
+        peer, costs = self._in_turns(self._peer_generation, ours.from_text, *work)
         note = "with its own length and checks, from raw text. The peer has ready tokens."
-        return Row("Bundled model", "articles/s", must, aim, peer, costs, note)
+        return Row(
+            "Bundled model" + f", {jobs} jobs" * (jobs > 1), "articles/s", must, aim, peer, costs, note
+        )
 
     def latency(self, must: float, aim: float, compile: bool) -> Row:
         warm_up = self.shape.warm_up

@@ -16,7 +16,7 @@ from morphsum.errors import SettingsError
 from morphsum.presets import read_settings
 from morphsum.settings import Settings
 
-_MODEL_OPTIONS = ("model", "revision", "device", "precision", "batch_size", *SEARCH_OPTIONS)
+_MODEL_OPTIONS = ("model", "revision", "device", "precision", "batch_size", "jobs", *SEARCH_OPTIONS)
 _INPUT_OPTIONS = ("text_column", "target_column", "file_encoding", "split", "dataset_config")
 _HEADINGS = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "chrf": "chrF"}
 _INSPECTED = {

@@ -15,6 +15,7 @@ TRAINING_OPTIONS = {"max_steps": int, "max_minutes": float, "batch_size": int, "
 SEARCH_OPTIONS = {
     name: int if value is None else type(value) for name, value in vars(SearchSettings()).items()
 }
+_JOBS_HELP = "processes that share the articles on a CPU, at most one for each core (default: 1)"
 _PRESET_HELP = f"{', '.join(PRESETS)} (default: {DEFAULT_PRESET})"
 
 
@@ -67,6 +68,7 @@ def _generate(parser: argparse.ArgumentParser) -> None:
     _add_input(parser, "text")
     _add_dataset(parser, "train")
     _add_model(parser)
+    parser.add_argument("--jobs", type=int, metavar="N", help=_JOBS_HELP)
 
 
 def _explain(parser: argparse.ArgumentParser) -> None:
@@ -116,6 +118,7 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     _add_scoring(parser)
     _add_pairs(parser)
     _add_model(parser)
+    parser.add_argument("--jobs", type=int, metavar="N", help=_JOBS_HELP)
 
 
 def _score(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from concurrent.futures import BrokenExecutor, as_completed
 from morphsum.comparison.corpora import TestSet
 from morphsum.comparison.runs import Run
 from morphsum.errors import ModelError, MorphsumError
-from morphsum.training.workers import ONE_THREAD
+from morphsum.workers import ONE_THREAD
 
 Outcome = tuple[Run, MorphsumError | None]
 _log = logging.getLogger("morphsum")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from morphsum.folder import Model
 from morphsum.generation.faithfulness import Faithfulness, Fault
@@ -33,6 +33,15 @@ class Reading(NamedTuple):
 
     text: str
     encoded: Encoded
+
+
+class Order(NamedTuple):
+    """Clean articles to write headlines for."""
+
+    texts: Sequence[str]
+    settings: SearchSettings
+    #: Whether `min_words` holds even for a short article.
+    firm: bool
 
 
 def best_text(results: Iterable[Result]) -> str | None:
@@ -68,6 +77,9 @@ class Headliner:
         self._language = model.preprocessor.language
         self._faithfulness = Faithfulness(self._language, self.inflections, model.vocabulary.writes_capitals)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Headliner, (self.model, self.hardware, self.batch_size)
+
     def compile(self) -> None:
         """Compile the search for one article under the model's own settings, so that no later call waits."""
         model, words = self.model, self.model.settings.text.source_words
@@ -84,9 +96,17 @@ class Headliner:
         encoded = (self.requests.encode(part, self.model.settings.text.source_words) for part in parts)
         return list(map(Reading, texts, chain.from_iterable(encoded)))
 
+    def request(self, reading: Reading, settings: SearchSettings, firm: bool = False) -> Request:
+        return self.requests.make(*reading, settings)._replace(least_words=settings.min_words * firm)
+
+    def write(self, order: Order) -> list[str | None]:
+        texts, settings, firm = order
+        requests = [self.request(reading, settings, firm) for reading in self.encode(texts)]
+        return list(map(best_text, self.answer(requests, settings)))
+
     def search(self, articles: Sequence[Reading], settings: SearchSettings) -> list[list[Result]]:
         """Each article's best result, if it has any."""
-        return self.answer([self.requests.make(*article, settings) for article in articles], settings)
+        return self.answer([self.request(article, settings) for article in articles], settings)
 
     def answer(
         self, requests: Sequence[Request], settings: SearchSettings, wanted: int = 1

@@ -10,15 +10,16 @@ from morphsum.errors import DataError, SettingsError
 from morphsum.folder import Model, load_model
 from morphsum.generation.alternatives import alternatives, rate
 from morphsum.generation.candidates import Candidates
-from morphsum.generation.headliner import Headliner, Reading
+from morphsum.generation.headliner import Headliner, Order, Reading
+from morphsum.generation.jobs import Jobs
 from morphsum.generation.models import DEFAULT_MODEL, find_model
 from morphsum.generation.provenance import trace
-from morphsum.generation.requests import Request
 from morphsum.limits import LONGEST_ARTICLE, LONGEST_HEADLINE, LONGEST_WORD, MOST_CANDIDATES
 from morphsum.memory import no_garbage_collection
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
 from morphsum.preprocessing.scripts import foreign_script
 from morphsum.settings import SearchSettings
+from morphsum.workers import cores
 
 #: Articles are sorted by length within this many batches.
 _BATCHES_AT_ONCE = 4
@@ -32,16 +33,19 @@ def pipeline(
     precision: Precision = "auto",
     batch_size: int | None = None,
     compile: bool = False,
+    jobs: int = 1,
     **search: Any,
 ) -> "Pipeline":
     """Load a bundled model, a model folder or a Hub id. `search` changes its search settings.
 
     With `compile`, a CPU writes single headlines with native code, which takes a C++ compiler to make.
+    With `jobs`, a CPU shares lists of articles among so many processes.
     """
     hardware = choose_hardware(device, precision)
     loaded = load_model(find_model(model, revision))
     settings = loaded.settings.updated(vars(loaded.settings.search.updated(search)))
-    return Pipeline(loaded._replace(settings=settings), hardware, batch_size, "min_words" in search, compile)
+    firm = "min_words" in search
+    return Pipeline(loaded._replace(settings=settings), hardware, batch_size, firm, compile, jobs)
 
 
 class Pipeline:
@@ -54,10 +58,12 @@ class Pipeline:
         batch_size: int | None = None,
         firm: bool = False,
         compile: bool = False,
+        jobs: int = 1,
     ) -> None:
         """A model's own `min_words` gives way to a short article. One that the user asked for is `firm`."""
-        if batch_size is not None and not (isinstance(batch_size, int) and batch_size > 0):
-            raise SettingsError(f"batch_size must be a positive whole number, not {batch_size!r}.")
+        for name, value in {"batch_size": 1 if batch_size is None else batch_size, "jobs": jobs}.items():
+            if not (isinstance(value, int) and value > 0):
+                raise SettingsError(f"{name} must be a positive whole number, not {value!r}.")
         self.model, self.hardware, self._firm = model, hardware, firm
         self._headliner = Headliner(model, hardware, batch_size)
         self.batch_size = self._headliner.batch_size
@@ -65,8 +71,12 @@ class Pipeline:
         self._compiled = compile and hardware.device.type == "cpu"
         if self._compiled:
             self._headliner.compile()
+        jobs = min(jobs, cores()) if jobs > 1 and hardware.device.type == "cpu" else 1
+        self._writer = Jobs(self._headliner, jobs) if jobs > 1 else self._headliner
+        self._read_ahead = self.batch_size * _BATCHES_AT_ONCE * jobs
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts no processes, since it is usually made for one of many."""
         return Pipeline, (self.model, self.hardware, self.batch_size, self._firm, self._compiled)
 
     def __repr__(self) -> str:
@@ -104,7 +114,7 @@ class Pipeline:
         """Each article's headline, or what is wrong with it ("is empty"). It reads a few batches ahead."""
         settings, firm = self._settings(search)
         remaining = iter(articles)
-        while chunk := list(islice(remaining, self.batch_size * _BATCHES_AT_ONCE)):
+        while chunk := list(islice(remaining, self._read_ahead)):
             with no_garbage_collection():
                 outcomes = self._headlines(chunk, settings, firm)
             yield from outcomes
@@ -113,11 +123,8 @@ class Pipeline:
         self, articles: list[object], settings: SearchSettings, firm: bool
     ) -> list[str | DataError]:
         texts = list(map(self._clean, articles))
-        readings = self._headliner.encode([text for text in texts if isinstance(text, str)])
-        found = self._headliner.answer(
-            [self._request(reading, settings, firm) for reading in readings], settings
-        )
-        headlines = (results[0].text if results else DataError(_unmet(settings, firm)) for results in found)
+        written = self._writer.write(Order([text for text in texts if isinstance(text, str)], settings, firm))
+        headlines = (DataError(_unmet(settings, firm)) if text is None else text for text in written)
         return [next(headlines) if isinstance(text, str) else text for text in texts]
 
     def candidates(self, article: str, n: int = 5, **search: Any) -> Candidates:
@@ -126,7 +133,7 @@ class Pipeline:
             raise SettingsError(f"n must be a whole number from 1 to {MOST_CANDIDATES}, not {n!r}.")
         settings, firm = self._settings(search)
         reading = self._read(article)
-        request = self._request(reading, settings, firm)
+        request = self._headliner.request(reading, settings, firm)
         if results := alternatives(self._headliner, request, settings, n):
             return trace(self._headliner, article, reading, request, results)
         raise DataError(f"The article {_unmet(settings, firm)}.")
@@ -147,7 +154,7 @@ class Pipeline:
                     f"and {text!r:.60} is not."
                 )
         settings, _ = self._settings(search)
-        rated = rate(self._headliner, self._request(self._read(article), settings, False), texts, settings)
+        rated = rate(self._headliner, self._headliner.request(self._read(article), settings), texts, settings)
         scores = [result.hypothesis.score for result in rated]
         return scores[0] if single else scores
 
@@ -173,11 +180,6 @@ class Pipeline:
             self._headliner.requests.check(settings)
         return settings, "min_words" in search or (
             self._firm and settings.min_words == self.model.settings.search.min_words
-        )
-
-    def _request(self, reading: Reading, settings: SearchSettings, firm: bool) -> Request:
-        return self._headliner.requests.make(*reading, settings)._replace(
-            least_words=settings.min_words * firm
         )
 
     def _read(self, article: object) -> Reading:

@@ -8,7 +8,7 @@ from itertools import chain
 from morphsum.data.spooling import Block
 from morphsum.languages import Language
 from morphsum.preprocessing.preprocessor import Preprocessor, count_words
-from morphsum.training.workers import Workers
+from morphsum.workers import Workers
 
 #: The memory that a subword trainer takes grows with the words that it is given, and the rarest teach least.
 _MOST_WORDS = 1_000_000

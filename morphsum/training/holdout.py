@@ -14,7 +14,7 @@ from morphsum.data.spooling import Block, SpooledPairs, batched
 from morphsum.errors import DataError
 from morphsum.ids.arrays import Array
 from morphsum.presets import HELD_OUT
-from morphsum.training.workers import Workers
+from morphsum.workers import Workers
 
 _MOST = 500
 _LEAD_CHARACTERS = 250

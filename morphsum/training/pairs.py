@@ -20,7 +20,7 @@ from morphsum.errors import DataError
 from morphsum.languages import Language
 from morphsum.preprocessing.cleaning import clean
 from morphsum.training.leaks import repeated_headlines_warning, repeats_headline
-from morphsum.training.workers import Workers
+from morphsum.workers import Workers
 
 _log = logging.getLogger("morphsum")
 

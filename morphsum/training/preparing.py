@@ -28,7 +28,7 @@ from morphsum.training.holdout import hold_out
 from morphsum.training.leaks import shared_rows_warning
 from morphsum.training.output import resumed_preprocessor
 from morphsum.training.pairs import Source, open_parts, progress_bar, read_clean
-from morphsum.training.workers import Workers
+from morphsum.workers import Workers
 
 #: About this many rows tell the corpus's scripts, and whether it has capitals.
 _SAMPLE_ROWS = 1000

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import morphsum
+from morphsum import workers
 from morphsum.data import Pair, spooling
 from morphsum.data.spooling import Spool, SpooledPairs, cache_folder, in_blocks
 from morphsum.errors import ModelError
 from morphsum.ids.vocabulary import Numbering
 from morphsum.presets import preset_settings
-from morphsum.training import cache, pairs, workers
+from morphsum.training import cache, pairs
 from morphsum.training.holdout import hold_out
 from morphsum.training.preparing import prepare
 
@@ -69,7 +70,7 @@ def test_workers_and_scratch_files_change_nothing(tmp_path, monkeypatch, caplog)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "other"))
     monkeypatch.setattr(spooling, "_BYTES_IN_MEMORY", 0)
     monkeypatch.setattr(workers, "_FEWEST_BLOCKS", 2)
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
     monkeypatch.setattr(pairs, "clean", None)  # only a worker can clean now
     assert _content(_prepare(_invented(1100), "bpe")) == _content(alone)
     assert not caplog.text

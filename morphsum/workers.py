@@ -37,7 +37,7 @@ class _Reply(NamedTuple):
     failure: str | None = None
 
 
-def _cores() -> int:
+def cores() -> int:
     """Those that the affinity mask, a container's quota and LOKY_MAX_CPU_COUNT allow."""
     import loky
 
@@ -45,12 +45,21 @@ def _cores() -> int:
 
 
 class Workers:
-    """Processes that start at the first long job, and end with the `with` block."""
+    """Processes that end with the `with` block, or with this object."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int | None = None) -> None:
+        """With no `count`, there is one for each core that memory allows, from the first long job on."""
         self._processes: dict[Connection, Any] = {}
         self._started = self._warned = False
-        self._memory = min(_MEMORY, psutil.virtual_memory().available // 2)
+        free = psutil.virtual_memory().available
+        self._memory = free if count else min(_MEMORY, free // 2)
+        self._function: object = None
+        self._job, self._briefed = b"", set[Connection]()
+        #: How many may work at once, and the most memory that one has taken.
+        self._allowed, self._largest = 0, 1
+        self._count = count
+        if count:
+            self._start(count)
 
     def __enter__(self) -> Self:
         return self
@@ -69,50 +78,65 @@ class Workers:
         rest = iter(items)
         first = list(islice(rest, 0 if self._started else _FEWEST_BLOCKS))
         if len(first) == _FEWEST_BLOCKS:
-            self._start()
+            self._start(min(cores(), self._memory // _LEAST_MEMORY_EACH))
         rest = chain(first, rest)
-        if self._processes:
-            yield from self._share(function, rest)
+        if self._processes and self._take_on(function):
+            busy: dict[Connection, tuple[int, Item]] = {}
+            try:
+                yield from self._share(function, rest, busy)
+            finally:
+                # After an interruption, their replies would be taken for those of the next items.
+                for pipe in busy.keys() & self._processes.keys():
+                    self._stop(pipe)
         yield from map(function, rest)
 
-    def _start(self) -> None:
+    def _start(self, count: int) -> None:
         from loky.backend import get_context
 
         self._started = True
-        count = min(_cores(), self._memory // _LEAST_MEMORY_EACH)
         try:
             for _ in range(count if count > 1 else 0):
                 ours, theirs = Pipe()
                 with theirs:
                     process = get_context("loky").Process(target=_serve, args=(theirs,), env=ONE_THREAD)
+                    process.daemon = True  # or the interpreter would wait for it at exit
                     process.start()
                 self._processes[ours] = process
         except Exception as error:  # a daemon may have no children, and a sandbox refuses in its own ways
             self._warn(repr(error))
 
-    def _share(self, function: Callable[[Item], Result], items: Iterator[Item]) -> Iterator[Result]:
-        """Ends early, with the other items unread, if no worker is left."""
+    def _take_on(self, function: object) -> bool:
+        """Whether the workers can be sent it. They keep the last one between calls."""
         import cloudpickle
 
-        try:
-            job = cloudpickle.dumps(function)
-        except Exception as error:  # a plugin's __reduce__ may raise anything
-            self._warn(repr(error))
-            return
-        idle, briefed = list(self._processes), set()
-        busy: dict[Connection, tuple[int, Item]] = {}
+        if function != self._function:
+            try:
+                self._job = cloudpickle.dumps(function)
+            except Exception as error:  # a plugin's __reduce__ may raise anything
+                self._warn(repr(error))
+                return False
+            # Until a reply tells how much memory this job takes, only two workers load its plugins.
+            self._function, self._briefed, self._allowed, self._largest = function, set(), self._count or 2, 1
+        return True
+
+    def _share(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterator[Item],
+        busy: dict[Connection, tuple[int, Item]],
+    ) -> Iterator[Result]:
+        """Ends early, with the other items unread, if no worker is left."""
+        idle, sent, due = list(self._processes), 0, 0
         done: dict[int, Result] = {}
-        # Until a reply tells how much memory this job takes, only two workers load its plugins.
-        allowed, largest, sent, due = 2, 1, 0, 0
         while True:
-            while idle and len(busy) < allowed and len(done) < 2 * len(self._processes):
+            while idle and len(busy) < self._allowed and len(done) < 2 * len(self._processes):
                 if not (taken := list(islice(items, 1))):
                     break
                 pipe = idle.pop()
-                with suppress(OSError):  # a dead worker shows when its reply is read
-                    pipe.send((None if pipe in briefed else job, taken[0]))
-                briefed.add(pipe)
                 busy[pipe], sent = (sent, taken[0]), sent + 1
+                with suppress(OSError):  # a dead worker shows when its reply is read
+                    pipe.send((None if pipe in self._briefed else self._job, taken[0]))
+                self._briefed.add(pipe)
             if due in done:
                 yield done.pop(due)
                 due += 1
@@ -121,17 +145,17 @@ class Workers:
                 return
             ready = wait(list(busy))
             for pipe in [pipe for pipe in busy if pipe in ready]:
-                (number, item), reply = busy.pop(pipe), _receive(pipe)
-                # If the fault lies in the item, this raises it with its own type and traceback.
-                done[number] = function(item) if reply.failure else reply.result
+                reply, (number, item) = _receive(pipe), busy.pop(pipe)
                 if reply.failure:
-                    self._warn(reply.failure)
                     self._stop(pipe)
+                    # If the fault lies in the item, this raises it with its own type and traceback.
+                    done[number] = function(item)
+                    self._warn(reply.failure)
                 else:
-                    largest = max(largest, reply.memory)
-                    allowed = max(self._memory // largest, 1)
+                    done[number], self._largest = reply.result, max(self._largest, reply.memory)
+                    self._allowed = max(self._memory // self._largest, 1)
                     idle.append(pipe)
-                    while idle and len(self._processes) > allowed:
+                    while idle and len(self._processes) > self._allowed:
                         self._stop(idle.pop(0))
 
     def _stop(self, pipe: Connection) -> None:
@@ -144,7 +168,7 @@ class Workers:
 
     def _warn(self, reason: str) -> None:
         if not self._warned:
-            _log.warning("A worker process failed (%s), so preprocessing goes on with fewer.", reason)
+            _log.warning("A worker process failed (%s), so the work goes on with fewer.", reason)
         self._warned = True
 
 

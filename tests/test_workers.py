@@ -7,15 +7,15 @@ import threading
 import psutil
 import pytest
 
+from morphsum import workers
 from morphsum.errors import DataError
-from morphsum.training import workers
-from morphsum.training.workers import Workers
+from morphsum.workers import Workers
 
 UNGUARDED = """
 import os, time
-from morphsum.training import workers
+from morphsum import workers
 
-workers._cores = lambda: 2
+workers.cores = lambda: 2
 with workers.Workers() as pool:
     for pid in pool.map(lambda _: time.sleep(0.01) or os.getpid(), range(10**9)):
         print(pid, flush=True)
@@ -24,7 +24,7 @@ with workers.Workers() as pool:
 
 @pytest.fixture
 def pool(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
     with Workers() as started:
         yield started
 
@@ -68,7 +68,7 @@ def test_a_job_that_cannot_be_sent_is_done_here(pool, caplog):
 
 
 def test_workers_are_let_go_if_together_they_take_too_much_memory(monkeypatch):
-    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "cores", lambda: 2)
     monkeypatch.setattr(workers, "_LEAST_MEMORY_EACH", 1)
     monkeypatch.setattr(workers, "_MEMORY", 1000)
     with Workers() as pool:
