@@ -193,7 +193,7 @@ class Dictionary:
         steps, *wrappers = methods
         # In «интернет-проекта» only the last part inflects, and pymorphy holds the first as a string.
         if len(steps) == 3 and isinstance(steps[1], str):
-            steps, *wrappers = *steps[2], *wrappers
+            steps, *wrappers = steps[2] + tuple(wrappers)
         if any(type(unit).__name__ == "HyphenSeparatedParticleAnalyzer" for unit, *_ in wrappers):
             steps = ()
         if len(steps) == 4:
