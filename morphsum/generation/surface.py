@@ -11,6 +11,8 @@ from morphsum.preprocessing.preprocessor import Preprocessor
 from morphsum.search.phrase import BRACKETS
 
 _BEFORE_A_CAPITAL = frozenset(".!?…:")
+#: These can stand between the end of a sentence and the first word of the next.
+_OPENERS = frozenset([*BRACKETS, *"-–—•"])
 
 
 class Written(NamedTuple):
@@ -110,15 +112,16 @@ class Surface:
             return predicted
         if own == casing.TITLE and self._plain(self._article.words[source]) in self._language.function_words:
             return predicted
-        if own != casing.TITLE or not self._opens_sentence(source):
+        if own != casing.TITLE or predicted != casing.LOWER:
             return own
-        first = self._prep.pieces(self._article, *self._ranges[source])[0]
-        elsewhere = (self._article.words[number] for number in mentions if not self._opens_sentence(number))
-        is_name = self._prep.encoding.is_personal_name(first) or any(word[0].isupper() for word in elsewhere)
-        return casing.LOWER if predicted == casing.LOWER and not is_name else own
+        if self._prep.encoding.is_personal_name(self._prep.pieces(self._article, *self._ranges[source])[0]):
+            return own
+        # A sentence after a subheading has no sign before it, so a mention in lower case outweighs it.
+        inside = [self._article.words[number] for number in mentions if not self._opens_sentence(number)]
+        return own if inside and all(word[0].isupper() for word in inside) else casing.LOWER
 
     def _opens_sentence(self, number: int) -> bool:
-        before = [word for word in self._article.words[max(number - 3, 0) : number] if word not in BRACKETS]
+        before = [word for word in self._article.words[max(number - 3, 0) : number] if word not in _OPENERS]
         return not before or before[-1] in _BEFORE_A_CAPITAL
 
     def _fitted(self, word: str, following: str) -> str:

@@ -23,6 +23,8 @@ def _write(article, output, encoding="lemma", **factors):
         ),
         ("Тут Пётр боится напряженности", "петр боится напряжённости", "Пётр боится напряженности"),
         ("Мост открыли. Власти рады", "мост открыли власти", "Мост открыли власти"),
+        ("Мост открыли. — Власти рады", "мост открыли власти", "Мост открыли власти"),
+        ("Рейс Москва — Орёл отменён", "закрыт орёл", "Закрыт Орёл"),
         ("iPhone подорожал", "iphone подорожал", "iPhone подорожал"),
         ("Школа и итоги", "в второй школе о итогах с мной", "Во второй школе об итогах со мной"),
         ("Комиссия во главе с мэром", "комиссия во главе", "Комиссия во главе"),
@@ -47,6 +49,10 @@ def test_an_inflected_word_keeps_its_capitals_and_spelling(article, output, expe
     words = _write(article, output)
     assert join(words) == expected
     assert words[-1].origin == "inflected"
+
+
+def test_a_word_after_a_subheading_loses_its_capital_if_the_article_also_has_it_without():
+    assert join(_write("Итоги дня Матчи шли долго. Игроки хвалят матч", "про матчи")) == "Про матчи"
 
 
 def test_an_impossible_tag_gives_the_form_in_the_article_or_else_the_lemma():
