@@ -63,7 +63,7 @@ def test_other_languages_are_refused(feature):
 
 
 def test_it_works_without_pkg_resources():
-    # natasha's MorphVocab needs it, and neither Python 3.12 nor a recent setuptools has it.
+    # natasha's MorphVocab needs it, and setuptools does not have it.
     code = (
         "import sys; sys.modules['pkg_resources'] = None; import morphsum; "
         f"morphsum.preprocessor('ru', 'word', {FEATURES}).encode('1')"
