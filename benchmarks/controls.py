@@ -95,7 +95,7 @@ def faithfulness(headline: morphsum.Pipeline, pairs: Sequence[Pair]) -> None:
         outputs = headline(texts, faithful=faithful)
         print(f"  faithful={faithful}, ROUGE-1: {rouge1(outputs, pairs):.2f}")
         for check in (invents_number, invents_name, drops_negation):
-            share(f"  {check.__name__.replace('_', ' ')}", list(map(check, outputs, texts)))
+            share(f"  {check.__name__.replace('_', ' ')}", list(map(check, outputs, texts, strict=True)))
 
 
 def agreeing(text: str) -> list[bool]:

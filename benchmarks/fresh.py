@@ -3,11 +3,9 @@
 import multiprocessing
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def fresh(function: Callable[..., Result], *arguments: Any, method: str = "spawn") -> Result:
+def fresh[Result](function: Callable[..., Result], *arguments: Any, method: str = "spawn") -> Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         return pool.submit(function, *arguments).result()

@@ -18,7 +18,7 @@ import morphsum.generation.pipeline
 from morphsum.errors import DataError
 
 ARTICLE = (Path(__file__).parent.parent / "examples/bridge.txt").read_text("utf-8")
-Case = Callable[[morphsum.Pipeline, int], object]
+type Case = Callable[[morphsum.Pipeline, int], object]
 
 
 def filled(unit: str) -> Case:

@@ -173,7 +173,7 @@ class Settings:
     budget: Budget = field(default_factory=Budget)
     search: SearchSettings = field(default_factory=SearchSettings)
 
-    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+    def updated(self, changes: Mapping[str, Any]) -> Settings:
         _reject_unknown(changes, list(self.flat()))
         return Settings(
             **{

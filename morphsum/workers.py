@@ -13,12 +13,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import psutil
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 #: Fewer blocks than this are done before a process could start and load a dictionary.
 _FEWEST_BLOCKS = 8
@@ -73,7 +70,9 @@ class Workers:
         """The bytes that a worker may take before one is let go."""
         return self._memory // max(len(self._processes), 1)
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """The results in order. Each worker gets `function` once, and keeps whatever it remembers."""
         rest = iter(items)
         first = list(islice(rest, 0 if self._started else _FEWEST_BLOCKS))
@@ -119,7 +118,7 @@ class Workers:
             self._function, self._briefed, self._allowed, self._largest = function, set(), self._count or 2, 1
         return True
 
-    def _share(
+    def _share[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterator[Item],
@@ -175,7 +174,7 @@ class Workers:
 def _receive(pipe: Connection) -> _Reply:
     try:
         reply: _Reply = pipe.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return _Reply(failure="it died, perhaps for lack of memory")
     return reply
 

@@ -14,7 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from morphsum.model.hardware import Precision, choose_hardware
 from morphsum.model.linear import linear
 
-Size = Sequence[int]
+type Size = Sequence[int]
 
 
 def _product(left: Size, right: Size, **_: Any) -> int:

@@ -38,7 +38,7 @@ class Shape(NamedTuple):
     def target(self, text: str) -> str:
         return _tokens(text, self.target_tokens)
 
-    def quick(self) -> "Shape":
+    def quick(self) -> Shape:
         """Just enough to show that everything runs."""
         steps = Steps(1, 2)
         return self._replace(rows=2000, peer_steps=steps, our_steps=steps, warm_up=4, articles=8)

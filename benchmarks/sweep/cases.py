@@ -13,7 +13,7 @@ from morphsum.scoring import SCORERS
 from sweep import work
 from sweep.timing import Case
 
-Cases = Iterator[Case]
+type Cases = Iterator[Case]
 _CLI = ("-m", "morphsum")
 _CORPORA = {"ru": "ru", "tr": "tr", "pl": "pl", "uk": "uk", "en": "en-gigaword", "fi": "fi"}
 _CONTROLS: dict[str, dict[str, Any]] = {

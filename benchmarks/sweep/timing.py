@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fresh import fresh
 
-Work = Callable[[], object]
+type Work = Callable[[], object]
 
 
 class Case(NamedTuple):

@@ -18,7 +18,7 @@ def _texts(data: Path) -> list[str]:
     return [pair.text for pair in read_pairs(data)]
 
 
-def _warm(model: Path | str) -> "morphsum.Pipeline":
+def _warm(model: Path | str) -> morphsum.Pipeline:
     headline = morphsum.pipeline(model, device="cpu")
     headline([headline.model.preprocessor.language.sample], on_error="skip", max_words=2)
     return headline

@@ -125,7 +125,7 @@ def inspect(arguments: Namespace) -> None:
         return
     print(" " * 12 + "".join(f"{heading:>13}" for heading in _INSPECTED))
     for name, (_, *figures) in results.items():
-        cells = map(str.format, _INSPECTED.values(), figures)
+        cells = map(str.format, _INSPECTED.values(), figures, strict=True)
         print(f"{name:12}" + "".join(f"{cell:>13}" for cell in cells))
     print(f"From {next(iter(results.values())).rows:,} rows.")
 

@@ -17,8 +17,8 @@ from morphsum.data.plain import FIRST_LINE
 from morphsum.data.reading import validation_split
 from morphsum.errors import DataError
 
-Name = str | os.PathLike[str]
-Tests = Name | Iterable[Name] | Mapping[str, Data]
+type Name = str | os.PathLike[str]
+type Tests = Name | Iterable[Name] | Mapping[str, Data]
 
 
 class TestSet(NamedTuple):

@@ -17,9 +17,9 @@ from morphsum.scoring.significance import bootstrap
 _RECALL, _F1 = 1, 2
 _SAMPLES = 2000
 #: A row's texts for one test file: a list for each seed.
-Outputs = Sequence[Sequence[str | None]]
+type Outputs = Sequence[Sequence[str | None]]
 #: Under each row's name, an array of shape (seeds, articles, METRICS, precision / recall / F1).
-Statistics = Mapping[str, NDArray[np.float64]]
+type Statistics = Mapping[str, NDArray[np.float64]]
 
 
 class Scored(NamedTuple):

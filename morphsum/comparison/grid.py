@@ -14,7 +14,7 @@ from morphsum.languages import Language
 
 FIRST_SENTENCE, POOLED = "first sentence", "pooled"
 #: ROUGE-1, 2 and L, under the name of a test file.
-Published = Mapping[str, Sequence[float]]
+type Published = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True)

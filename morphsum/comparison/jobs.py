@@ -12,7 +12,7 @@ from morphsum.comparison.runs import Run
 from morphsum.errors import ModelError, MorphsumError
 from morphsum.workers import ONE_THREAD
 
-Outcome = tuple[Run, MorphsumError | None]
+type Outcome = tuple[Run, MorphsumError | None]
 _log = logging.getLogger("morphsum")
 
 

@@ -165,7 +165,7 @@ def _history(log: Path, batch_size: int) -> dict[str, Any]:
 def _read(path: str | os.PathLike[str]) -> Any:
     try:
         return json.loads(Path(path).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

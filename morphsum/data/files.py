@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias
+from typing import IO, Any, Literal
 
 from morphsum.errors import DataError
 
-Format: TypeAlias = Literal["txt", "jsonl", "json", "csv", "tsv", "xlsx", "parquet"]
+type Format = Literal["txt", "jsonl", "json", "csv", "tsv", "xlsx", "parquet"]
 
 FORMATS: dict[str, Format] = {
     ".txt": "txt",

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from morphsum.data.delimited import DELIMITERS, read_delimited
 from morphsum.data.files import COMPRESSIONS, FOREIGN, FORMATS, STDIN, format_of, name_of, read_lines
@@ -18,7 +18,7 @@ from morphsum.data.table import SAMPLE_ROWS, TEXT, Row, Table, record_columns, r
 from morphsum.errors import DataError
 
 # Datasets, their dictionaries and DataFrames are all iterable; naming them here would import them.
-Data: TypeAlias = str | os.PathLike[str] | Iterable[Any]
+type Data = str | os.PathLike[str] | Iterable[Any]
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _DATA_EXTENSIONS = {*FORMATS, *COMPRESSIONS, *FOREIGN, ".arrow"}
@@ -98,7 +98,7 @@ def _read_file(path: Path, encoding: str, sheet: str) -> Table:
     try:
         if path != STDIN and stat.S_ISDIR(path.stat().st_mode):
             return read_folder(path, encoding)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise DataError(f"{path}: no such file.") from None
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}.") from error

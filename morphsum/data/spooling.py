@@ -9,15 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, Self
 
 import platformdirs
 
 from morphsum.data.corpus import Pair
 
-T = TypeVar("T")
 #: Pairs in UTF-8, which passes between files and processes far faster than strings do.
-Block = list[tuple[bytes, bytes]]
+type Block = list[tuple[bytes, bytes]]
 
 BLOCK_ROWS = 512
 _BYTES_IN_MEMORY = 2**24
@@ -114,7 +113,7 @@ class SpooledPairs:
         return [found[row] for row in rows]
 
 
-def batched(items: Iterable[T], size: int = BLOCK_ROWS) -> Iterator[list[T]]:
+def batched[T](items: Iterable[T], size: int = BLOCK_ROWS) -> Iterator[list[T]]:
     rest = iter(items)
     while batch := list(islice(rest, size)):
         yield batch

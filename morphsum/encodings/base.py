@@ -16,7 +16,7 @@ class Piece(NamedTuple):
 
 
 #: One word. Every piece but the first continues it.
-Pieces = tuple[Piece, ...]
+type Pieces = tuple[Piece, ...]
 
 
 class Encoding(Component):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def explain_file(
-    headline: "Pipeline",
+    headline: Pipeline,
     file: str | os.PathLike[str],
     output: str | os.PathLike[str],
     *,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 #: Characters shown of a long stretch that was not read. Little comes before the last word read, or a web
 #: page's markup would push the source words out of sight.
 _SHOWN_BETWEEN, _SHOWN_AFTER = 40, 300

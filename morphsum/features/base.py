@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 from morphsum.component import Component
 
 #: An article, as the words of each sentence.
-Sentences = Sequence[Sequence[str]]
+type Sentences = Sequence[Sequence[str]]
 #: A value for each word: a string if the column is categorical, a vector if it is dense.
-Column = Sequence[Any]
+type Column = Sequence[Any]
 
 
 class Feature(Component):

@@ -121,7 +121,7 @@ def read_text(folder: Path, name: str) -> str:
     """The card or the log. Generation needs neither, so one that cannot be read is taken as empty."""
     try:
         return read_file(folder, name).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    except (OSError, ModelError):
+    except OSError, ModelError:
         return ""
 
 

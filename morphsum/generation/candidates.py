@@ -5,7 +5,7 @@ from typing import Literal
 
 from morphsum.preprocessing.cleaning import Span
 
-Origin = Literal["copied", "inflected", "generated"]
+type Origin = Literal["copied", "inflected", "generated"]
 
 
 @dataclass(frozen=True)

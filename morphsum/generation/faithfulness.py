@@ -15,7 +15,7 @@ _THOUSAND = 1000
 #: A negation applies to this many words at most.
 _REACH = 3
 #: A number with its digit groups and multipliers: («15», «000»), or («5», «1000000») for «5 млн».
-Amount = tuple[str, ...]
+type Amount = tuple[str, ...]
 
 
 class Fault(NamedTuple):

@@ -23,7 +23,7 @@ _log = logging.getLogger("morphsum")
 
 
 def generate_files(
-    headline: "Pipeline",
+    headline: Pipeline,
     files: Sequence[Data],
     output: str | os.PathLike[str] | None = None,
     text_column: str | None = None,
@@ -99,7 +99,7 @@ def _protect(tables: Sequence[Table], added: Sequence[str], output: str | os.Pat
             raise DataError(f"{output} is also an input. Write to another file.")
 
 
-def _bar(tables: Sequence[Table], shown: bool) -> "tqdm[Any]":
+def _bar(tables: Sequence[Table], shown: bool) -> tqdm[Any]:
     sizes = [table.size for table in tables if table.size is not None]
     return tqdm(
         desc="Generating",

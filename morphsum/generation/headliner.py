@@ -94,7 +94,7 @@ class Headliner:
         # A batch at a time, since features see far more of each article than is kept.
         parts = (texts[start : start + self.batch_size] for start in range(0, len(texts), self.batch_size))
         encoded = (self.requests.encode(part, self.model.settings.text.source_words) for part in parts)
-        return list(map(Reading, texts, chain.from_iterable(encoded)))
+        return list(map(Reading, texts, chain.from_iterable(encoded), strict=True))
 
     def request(self, reading: Reading, settings: SearchSettings, firm: bool = False) -> Request:
         return self.requests.make(*reading, settings)._replace(least_words=settings.min_words * firm)

@@ -7,7 +7,7 @@ from morphsum.encodings.lemma import LemmaEncoding
 from morphsum.preprocessing.preprocessor import Preprocessor
 
 #: Two words are forms of one word if their keys have any in common.
-Keys = frozenset[str]
+type Keys = frozenset[str]
 
 
 class Inflections:

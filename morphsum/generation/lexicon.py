@@ -65,7 +65,8 @@ class LexiconMaker:
         articles, device = [request.article for request in requests], self._device
         paradigms = Numbering(first=len(self._output_masks))
         tokens = chain.from_iterable(article.tokens for article in articles)
-        masks = map(self._paradigm, tokens, *(column_of(articles, n) for n in self._prep.encoding.factors))
+        factors = (column_of(articles, name) for name in self._prep.encoding.factors)
+        masks = map(self._paradigm, tokens, *factors, strict=True)
         entries = self._entries(
             tokens_of(articles), sequences.ids[:, 0], list(map(paradigms.__getitem__, masks))
         )

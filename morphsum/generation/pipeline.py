@@ -35,7 +35,7 @@ def pipeline(
     compile: bool = False,
     jobs: int = 1,
     **search: Any,
-) -> "Pipeline":
+) -> Pipeline:
     """Load a bundled model, a model folder or a Hub id. `search` changes its search settings.
 
     With `compile`, a CPU writes single headlines with native code, which takes a C++ compiler to make.

@@ -16,7 +16,7 @@ from morphsum.preprocessing.encoded import Encoded
 from morphsum.settings import SearchSettings
 
 #: Tokens that follow one another, but for flexions.
-Run = tuple[Token, ...]
+type Run = tuple[Token, ...]
 #: A required word is looked for this far into the article, and read with this many words on each side.
 _FARTHEST, _AROUND = 3000, 5
 
@@ -111,7 +111,7 @@ class Requests:
 
     def _keys(self, article: Encoded) -> list[Keys]:
         firsts = compress(article.tokens, map(not_, article.continues))
-        return list(map(self._inflections.keys, article.words, firsts))
+        return list(map(self._inflections.keys, article.words, firsts, strict=True))
 
     def _including(self, request: Request, phrase: str, text: str) -> Request:
         keys = self._inflections.typed(phrase)

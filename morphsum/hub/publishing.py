@@ -77,7 +77,7 @@ def push_to_hub(
     return commit.pr_url or str(url)
 
 
-def _branch(api: "HfApi", repo_id: str, revision: str | None, private: bool | None) -> "ModelInfo":
+def _branch(api: HfApi, repo_id: str, revision: str | None, private: bool | None) -> ModelInfo:
     repo = api.model_info(repo_id)
     if private and not repo.private:
         raise ModelError(
@@ -92,7 +92,7 @@ def _branch(api: "HfApi", repo_id: str, revision: str | None, private: bool | No
     return api.model_info(repo_id, revision=revision)
 
 
-def _operations(api: "HfApi", repo: "ModelInfo", model: Model, folder: Path) -> list[Any]:
+def _operations(api: HfApi, repo: ModelInfo, model: Model, folder: Path) -> list[Any]:
     """Add the model's files, and delete those that only its predecessor needed."""
     from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 

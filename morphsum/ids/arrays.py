@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 #: Every column reserves these ids.
 PAD, UNKNOWN, START, END = range(4)

@@ -117,7 +117,7 @@ def count(parts: Iterable[Part], prep: Preprocessor, sample: Sequence[Pair], spo
             for numbering, values in zip(numberings, part.values, strict=True)
         ]
         additions = (part.anywhere, part.in_targets, *part.occurrences)
-        totals = list(map(_added, totals, [own[0], *own], additions))
+        totals = list(map(_added, totals, [own[0], *own], additions, strict=True))
         for sums, table, (tokens, values, counts) in zip(meetings, own[1:], part.meetings, strict=False):
             sums.add(own[0][tokens].astype(np.int64) << 32 | table[values], counts)
         spool.append((part.corpus, own))

@@ -13,7 +13,7 @@ from morphsum.ids.arrays import RESERVED, UNKNOWN, Sequences, Sizes
 from morphsum.preprocessing.encoded import Encoded
 
 #: A piece's text, and whether it continues a word.
-Token = tuple[str, bool]
+type Token = tuple[str, bool]
 
 
 class Numbering(dict[Any, int]):

@@ -16,7 +16,7 @@ from pymorphy3.units import (
 from pymorphy3.utils import word_splits
 
 #: The dictionary's spelling of a word, the number of its paradigm, its index there, and its score.
-Parse = tuple[str, int, int, float]
+type Parse = tuple[str, int, int, float]
 #: pymorphy's analysers of numbers, signs, Latin letters and hyphens all pass over such a word.
 _PLAIN = re.compile("[а-яё]+")
 _SCORE = itemgetter(3)

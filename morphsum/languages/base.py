@@ -44,7 +44,7 @@ class Choice:
 
 
 #: From unfolded words, and its notes on the text before them or None, to each word's choice and new notes.
-Chooser = Callable[[Sequence[str], Any], tuple[list[Choice], Any]]
+type Chooser = Callable[[Sequence[str], Any], tuple[list[Choice], Any]]
 
 
 def numerals(table: str) -> dict[str, int]:
@@ -89,7 +89,7 @@ class Language:
         self.capacity = Capacity()
         self._thread = threading.local()
 
-    def __reduce__(self) -> tuple[type["Language"], tuple[str]]:
+    def __reduce__(self) -> tuple[type[Language], tuple[str]]:
         return type(self), (self.name,)
 
     def state(self) -> bytes:

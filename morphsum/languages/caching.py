@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 _USUAL_WORDS, CORPUS_WORDS = 40_000, 400_000
 
 
@@ -25,7 +22,7 @@ class Capacity:
             self.words = self._usual
 
 
-class WordCache(dict[Key, Value]):
+class WordCache[Key, Value](dict[Key, Value]):
     """The results of a function, by subscript. A hit runs no Python code, and threads may share it."""
 
     def __init__(self, function: Callable[[Key], Value], capacity: Capacity) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pymorphy3.units import HyphenatedWordsAnalyzer
 
 #: A prefix, the name of a pymorphy tag and an ending, as in a paradigm. Here the ending is the whole word.
-Cell = tuple[str, str, str]
+type Cell = tuple[str, str, str]
 
 
 class Part(NamedTuple):

@@ -9,7 +9,7 @@ import regex
 
 from morphsum.languages import Language
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 _BLOCKS = "p|div|br|hr|li|ul|ol|h[1-6]|table|tr|td|th|blockquote|article|section|figure|figcaption|body|html"
 _BLOCK_TAG = rf"</?(?:{_BLOCKS})(?:\s[^<>]*+)?/?>"

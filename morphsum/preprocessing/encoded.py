@@ -32,7 +32,7 @@ class Encoded:
         starts = [index for index, continues in enumerate(self.continues) if not (continues and index)]
         return pairwise([*starts, len(self)])
 
-    def followed_by(self, other: "Encoded", words: range) -> "Encoded":
+    def followed_by(self, other: Encoded, words: range) -> Encoded:
         """This text, then some words of another."""
         ranges = list(other.word_ranges())
         pieces = slice(ranges[words[0]][0], ranges[words[-1]][1])

@@ -19,7 +19,7 @@ from morphsum.preprocessing.encoded import ATTACHED, CASE, SPACING, Encoded
 from morphsum.preprocessing.words import WordEncoder, spread
 
 #: A plugin's options, under its name.
-Options = Mapping[str, Mapping[str, Any]]
+type Options = Mapping[str, Mapping[str, Any]]
 _BEST_ENCODINGS = ("lemma", "stem", "bpe")
 
 
@@ -28,7 +28,7 @@ def preprocessor(
     encoding: str | None = None,
     features: Iterable[str] = (),
     options: Options | None = None,
-) -> "Preprocessor":
+) -> Preprocessor:
     """A preprocessor of the named plugins. The default encoding is the best that the language supports."""
     resolved = registry.language(language)
     encoding = encoding or next(
@@ -119,7 +119,7 @@ class Preprocessor:
         for name in self.learners:
             self.components[name].fit(counts)
 
-    def restored(self, states: Mapping[str, bytes]) -> "Preprocessor":
+    def restored(self, states: Mapping[str, bytes]) -> Preprocessor:
         """The same plugins anew, having learned only `states`."""
         fresh = Preprocessor(self.language, self.encoding_name, list(self.features), self.options)
         fresh.__setstate__(states)

@@ -62,7 +62,7 @@ class WordEncoder:
 
     def _chosen_columns(self, words: list[str], choices: list[Choice]) -> list[list[Any]]:
         """`_columns`, for a language that keeps its choices. Only a new one needs any work."""
-        for index in compress(count(), map(ne, words, [choice.word for choice in choices])):
+        for index in compress(count(), map(ne, words, [choice.word for choice in choices], strict=True)):
             if choices[index].word != words[index]:
                 choices[index] = self._filled(choices[index], words[index])
         tokens, tags = [choice.token for choice in choices], [choice.tag for choice in choices]

@@ -46,7 +46,7 @@ class UnicodeScorer:
     def statistics(self, pairs: Pairs) -> NDArray[np.float64]:
         """Each pair's scores, 0-100, with shape (pairs, METRICS, precision / recall / F1)."""
         scorer = RougeScorer(self.rouge_types, tokenizer=self)
-        rows = map(scorer.score, pairs.references, pairs.outputs)
+        rows = map(scorer.score, pairs.references, pairs.outputs, strict=True)
         return 100 * np.array([[row[name] for name in self.rouge_types] for row in rows], dtype=np.float64)
 
 

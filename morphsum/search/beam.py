@@ -1,7 +1,7 @@
 """Beam search: steps, until every article of a batch is finished."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,8 +19,6 @@ from morphsum.settings import SearchSettings
 _MOST_PIECES_PER_WORD = 8
 #: Looking for finished articles makes the host wait for a GPU, so there it is not done at every step.
 _CHECK_EVERY = 4
-
-Parts = TypeVar("Parts", bound=tuple[Any, ...])
 
 
 @torch.inference_mode()
@@ -66,7 +64,7 @@ def _rows_to_keep(unfinished: int) -> int:
     return -(-unfinished // step) * step
 
 
-def _rows(parts: Parts, rows: Tensor) -> Parts:
+def _rows[Parts: tuple[Any, ...]](parts: Parts, rows: Tensor) -> Parts:
     def kept(part: Any) -> Any:
         return part.index_select(0, rows) if isinstance(part, Tensor) else part and _rows(part, rows)
 

@@ -20,7 +20,7 @@ from morphsum.search.endings import Endings
 from morphsum.search.native import native, refilled, tensors
 from morphsum.search.step import Articles, Beam, Search
 
-Step = Callable[[Articles, Beam, int], tuple[Beam, Endings]]
+type Step = Callable[[Articles, Beam, int], tuple[Beam, Endings]]
 
 #: The compiler takes a length of 1 for a constant, also in a part of a tensor.
 _SPARE_HISTORY = 4

@@ -45,7 +45,7 @@ def trace(record: Sequence[Endings], batch: int) -> list[Iterator[Hypothesis]]:
         result[articles, steps] = values
         return result
 
-    parents, pieces, scores, tiers = map(spread, columns, (0, 0, -np.inf, 0))
+    parents, pieces, scores, tiers = map(spread, columns, (0, 0, -np.inf, 0), strict=True)
     order = (_TIER_GAP * tiers - scores).reshape(batch, -1).argsort(kind="stable")
 
     def hypotheses(article: int) -> Iterator[Hypothesis]:

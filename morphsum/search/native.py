@@ -17,7 +17,7 @@ from torch.export import Dim
 from morphsum.errors import SettingsError
 
 #: From the `tensors` of the arguments to those of the results.
-Native = Callable[[list[Tensor]], list[Tensor]]
+type Native = Callable[[list[Tensor]], list[Tensor]]
 
 #: Only this many functions stay in the cache, the ones used last.
 _KEPT = 12

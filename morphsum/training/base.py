@@ -15,7 +15,7 @@ from morphsum.languages import Language
 from morphsum.presets import FINE_TUNING
 from morphsum.settings import Budget, ModelSettings, Settings, TrainingSettings
 
-Base = str | os.PathLike[str] | Pipeline
+type Base = str | os.PathLike[str] | Pipeline
 #: The settings of the network that act only in training.
 _NOISE = ("dropout", "token_dropout", "cloze")
 

@@ -90,7 +90,7 @@ def load(path: Path) -> Entry | None:
             if _checksum(file) != _INTACT:
                 return None
             entry = _read(file)
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return None
     with suppress(OSError):
         os.utime(path)

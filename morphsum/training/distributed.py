@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import distributed, nn
@@ -16,7 +16,6 @@ from torch import distributed, nn
 from morphsum.errors import ModelError, MorphsumError
 from morphsum.model.hardware import Hardware, Precision, choose_hardware
 
-T = TypeVar("T")
 #: Ranks wait this long for one that prepares or validates. One that dies is noticed at once.
 _PATIENCE = timedelta(days=7)
 _log = logging.getLogger("morphsum")
@@ -33,14 +32,14 @@ class Ranks:
     #: What carries the gradients. All else goes through gloo, which never waits for a GPU.
     backend: str = "gloo"
 
-    def gather(self, value: T) -> list[T]:
+    def gather[T](self, value: T) -> list[T]:
         """Every rank's value."""
         values = [value] * self.size
         if self.size > 1:
             distributed.all_gather_object(values, value, _group("gloo", _PATIENCE))
         return values
 
-    def each(self, work: Callable[[], T]) -> T:
+    def each[T](self, work: Callable[[], T]) -> T:
         """This rank's result, once all have theirs. An error on any rank is raised on all."""
         try:
             result = work()
@@ -54,14 +53,14 @@ class Ranks:
                 raise kind(f"Rank {rank} failed: {message}")
         return result
 
-    def first(self, work: Callable[[], T]) -> T:
+    def first[T](self, work: Callable[[], T]) -> T:
         """Only rank 0 does the work, and all get its result or its error."""
         result = [self.each(lambda: None if self.rank else work())]
         if self.size > 1:
             distributed.broadcast_object_list(result, 0, _group("gloo", _PATIENCE))
         return cast(T, result[0])
 
-    def placed(self, device: str, precision: Precision) -> tuple["Ranks", Hardware]:
+    def placed(self, device: str, precision: Precision) -> tuple[Ranks, Hardware]:
         """Take this rank's GPU, if there are any. nccl refuses ranks that share one."""
         spread = self.size > 1 and device in ("auto", "cuda") and torch.cuda.is_available()
         gpus = torch.cuda.device_count() if spread else 0

@@ -13,7 +13,7 @@ EVENTS = "tensorboard"
 _NAME = "events.out.tfevents.{}.morphsum"
 
 
-def open_events(output: Path) -> "Events | None":
+def open_events(output: Path) -> Events | None:
     """An empty event file in place of any earlier one; None without TensorBoard."""
     if (output / EVENTS).is_symlink():
         raise ModelError("it is a link, which may lead out of the folder. Remove it.")

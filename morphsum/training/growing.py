@@ -39,7 +39,7 @@ def inherit(network: PointerGenerator, vocabulary: Vocabulary, base: Model, corp
         ("embeddings.factors", old.factors, new.factors),
         ("encoder.features", old.features, new.features),
     ]:
-        rows |= {f"{module}.tables.{n}.weight": r for n, r in enumerate(map(_rows, *sizes))}
+        rows |= {f"{module}.tables.{n}.weight": r for n, r in enumerate(map(_rows, *sizes, strict=True))}
     weights = base.network.state_dict()
     weights |= {name: weights[name][index] for name, index in rows.items()}
     # Only one of the two may have the layer that `cloze` needs.

@@ -24,9 +24,9 @@ _LEAD_BYTES = 4 * _LEAD_CHARACTERS
 _SIMILAR = 0.6
 _ROOT = re.compile(r"(\w{1,5})\w*")
 
-Bigram = tuple[str, str]
+type Bigram = tuple[str, str]
 #: The drawn rows that hold each bigram, and how many bigrams each drawn row has.
-Index = tuple[dict[Bigram, list[int]], list[int]]
+type Index = tuple[dict[Bigram, list[int]], list[int]]
 
 
 def hold_out(

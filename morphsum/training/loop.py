@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import torch
 from torch import Tensor
@@ -25,7 +25,6 @@ from morphsum.training.judge import Judge
 from morphsum.training.metrics import Metrics
 from morphsum.training.trainer import Trainer
 
-T = TypeVar("T")
 _LOG_EVERY = 50
 #: Several ranks ask each other this rarely whether time is up or a signal has come.
 _AGREE_EVERY = 10
@@ -124,7 +123,7 @@ class Loop:
             self._first(Records.validate)
         self._first(Records.finish)
 
-    def _first(self, work: Callable[[Records], T]) -> T:
+    def _first[T](self, work: Callable[[Records], T]) -> T:
         return self.trainer.ranks.first(lambda: work(cast(Records, self.records)))
 
     @property

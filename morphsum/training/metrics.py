@@ -14,7 +14,7 @@ from morphsum.scoring import METRICS
 from morphsum.training.curve import CURVE, save_curve
 from morphsum.training.events import EVENTS, Events, open_events
 
-Line = dict[str, float]
+type Line = dict[str, float]
 _log = logging.getLogger("morphsum")
 
 

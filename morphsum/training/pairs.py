@@ -120,12 +120,12 @@ def read_clean(reader: PairReader, language: Language, workers: Workers) -> list
     return [decoded(row) for block in blocks for row in block]
 
 
-def progress_bar(stage: str, pairs: int | None, shown: bool) -> "tqdm[Any]":
+def progress_bar(stage: str, pairs: int | None, shown: bool) -> tqdm[Any]:
     return tqdm(desc=stage, total=pairs, unit="pair", disable=not shown, leave=False)
 
 
 def _cleaned(
-    blocks: Iterable[Block], language: Language, workers: Workers, warnings: list[str], bar: "tqdm[Any]"
+    blocks: Iterable[Block], language: Language, workers: Workers, warnings: list[str], bar: tqdm[Any]
 ) -> Iterator[Block]:
     read = kept = repeats = 0
     example = b""

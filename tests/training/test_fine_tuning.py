@@ -61,7 +61,7 @@ def test_a_larger_vocabulary_changes_no_headline_at_step_0(train, tune, corpus, 
         atol=1e-7,
     )
     texts = [row["text"] for row in corpus[::6]]
-    assert sum(map(str.__eq__, before(texts), after(texts))) >= len(texts) - 1
+    assert sum(map(str.__eq__, before(texts), after(texts), strict=True)) >= len(texts) - 1
 
 
 def test_it_learns_a_new_word_and_leaves_numbers_and_names_to_copying(tune, base, articles):

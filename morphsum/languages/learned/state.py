@@ -23,7 +23,7 @@ class State(NamedTuple):
         return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode()
 
     @classmethod
-    def from_bytes(cls, state: bytes) -> "State":
+    def from_bytes(cls, state: bytes) -> State:
         try:
             content = json.loads(state)
             if content["format"] > FORMAT:

@@ -25,7 +25,7 @@ class Token(NamedTuple):
     tag: str
     precedes_head: bool = False
     #: The syntactic words of a multiword token.
-    parts: tuple["Token", ...] = ()
+    parts: tuple[Token, ...] = ()
 
 
 def read_treebank(path: Path, language: Language) -> list[list[Token]]:

@@ -23,7 +23,7 @@ from morphsum_transformers.projection import Vectors
 
 FOLDER, LIMIT = "MORPHSUM_TRANSFORMERS_CACHE", "MORPHSUM_TRANSFORMERS_CACHE_GB"
 _DEFAULT_GB = "4"
-Articles = Sequence[Sequence[str]]
+type Articles = Sequence[Sequence[str]]
 
 
 def cached(compute: Callable[[Articles], list[Vectors]], articles: Articles, terms: object) -> list[Vectors]:

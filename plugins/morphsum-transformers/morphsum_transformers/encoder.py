@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -60,7 +60,7 @@ class Encoder:
         """For each article, [words, width]: the standardised mean of each word's subwords, or zeros."""
         sums = [torch.zeros(len(words), self.width) for words in articles]
         by_length = defaultdict(list)
-        for window in chain.from_iterable(map(self._windows, range(len(articles)), articles)):
+        for window in chain.from_iterable(starmap(self._windows, enumerate(articles))):
             by_length[len(window.ids) + -len(window.ids) % _LENGTH_STEP].append(window)
         for length, windows in by_length.items():
             size = _BATCH_SUBWORDS[self._hardware.device.type] // length

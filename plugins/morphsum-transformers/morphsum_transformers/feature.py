@@ -42,7 +42,7 @@ class EncoderVectors(Feature):
         revision: str | None = None,
         layer: int | None = None,
         width: int = 128,
-        precision: "Precision" = "auto",
+        precision: Precision = "auto",
     ) -> None:
         super().__init__(language)
         _require(isinstance(model, str) and model != "", "model", model, "a Hub id or a folder, as text")
@@ -99,7 +99,7 @@ class EncoderVectors(Feature):
         return files
 
     @cached_property
-    def _hardware(self) -> "Hardware":
+    def _hardware(self) -> Hardware:
         from morphsum.model.hardware import choose_hardware
 
         return choose_hardware(precision=self._precision)

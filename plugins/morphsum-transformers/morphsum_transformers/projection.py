@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: [words, width]
-Vectors = NDArray[np.floating[Any]]
+type Vectors = NDArray[np.floating[Any]]
 
 _SAMPLE_TEXTS, _SAMPLE_WORDS = 128, 64
 #: The standard deviation of each component, which is that of morphsum's new embeddings.
