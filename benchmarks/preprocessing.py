@@ -18,7 +18,7 @@ import multiprocessing
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,11 +42,9 @@ class Timing(NamedTuple):
     seconds: float
 
 
-def _batches(task: Task) -> Iterator[list[dict[str, str]]]:
+def _batches(task: Task) -> Iterator[Sequence[dict[str, str]]]:
     with gzip.open(task.data / "ru" / "train.jsonl.gz", "rt", encoding="utf-8") as file:
-        rows = map(json.loads, islice(file, task.rows))
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
-            yield batch
+        yield from batched(map(json.loads, islice(file, task.rows)), _ROWS_AT_ONCE, strict=False)
 
 
 def _encode(prep: Preprocessor, batch: Sequence[dict[str, str]], task: Task) -> list[Encoded]:

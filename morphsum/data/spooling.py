@@ -7,7 +7,7 @@ import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -16,7 +16,7 @@ import platformdirs
 from morphsum.data.corpus import Pair
 
 #: Pairs in UTF-8, which passes between files and processes far faster than strings do.
-type Block = list[tuple[bytes, bytes]]
+type Block = Sequence[tuple[bytes, bytes]]
 
 BLOCK_ROWS = 512
 _BYTES_IN_MEMORY = 2**24
@@ -113,14 +113,12 @@ class SpooledPairs:
         return [found[row] for row in rows]
 
 
-def batched[T](items: Iterable[T], size: int = BLOCK_ROWS) -> Iterator[list[T]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
+def blocks_of[T](rows: Iterable[T]) -> Iterator[tuple[T, ...]]:
+    return batched(rows, BLOCK_ROWS, strict=False)
 
 
 def in_blocks(pairs: Iterable[Pair]) -> Iterator[Block]:
-    return batched((text.encode(), target.encode()) for text, target in pairs)
+    return blocks_of((text.encode(), target.encode()) for text, target in pairs)
 
 
 def decoded(row: tuple[bytes, bytes]) -> Pair:

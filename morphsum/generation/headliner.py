@@ -1,7 +1,7 @@
 """Searches for headlines, checks them as text, and searches again where they fail."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import batched, chain, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -92,7 +92,7 @@ class Headliner:
 
     def encode(self, texts: Sequence[str]) -> list[Reading]:
         # A batch at a time, since features see far more of each article than is kept.
-        parts = (texts[start : start + self.batch_size] for start in range(0, len(texts), self.batch_size))
+        parts = batched(texts, self.batch_size, strict=False)
         encoded = (self.requests.encode(part, self.model.settings.text.source_words) for part in parts)
         return list(map(Reading, texts, chain.from_iterable(encoded), strict=True))
 

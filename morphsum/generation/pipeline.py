@@ -1,8 +1,8 @@
 """The object that users call."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -113,14 +113,13 @@ class Pipeline:
     def stream(self, articles: Iterable[object], **search: Any) -> Iterator[str | DataError]:
         """Each article's headline, or what is wrong with it ("is empty"). It reads a few batches ahead."""
         settings, firm = self._settings(search)
-        remaining = iter(articles)
-        while chunk := list(islice(remaining, self._read_ahead)):
+        for chunk in batched(articles, self._read_ahead, strict=False):
             with no_garbage_collection():
                 outcomes = self._headlines(chunk, settings, firm)
             yield from outcomes
 
     def _headlines(
-        self, articles: list[object], settings: SearchSettings, firm: bool
+        self, articles: Sequence[object], settings: SearchSettings, firm: bool
     ) -> list[str | DataError]:
         texts = list(map(self._clean, articles))
         written = self._writer.write(Order([text for text in texts if isinstance(text, str)], settings, firm))

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, batched
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from morphsum.data.spooling import Block, batched, decoded
+from morphsum.data.spooling import Block, decoded
 from morphsum.ids.arrays import Array, Corpus, Sequences
 from morphsum.ids.vocabulary import Numbering, assemble, column_of, tokens_of
 from morphsum.languages import Language
@@ -64,7 +64,7 @@ def _encoded(prep: Preprocessor, settings: TextSettings, capitals: bool, block: 
         return assemble(texts, [list(map(tokens.__getitem__, tokens_of(texts))), *columns], dense)
 
     sources, targets, limit = [], [], settings.target_words
-    for pairs in batched(map(decoded, block), _PAIRS_AT_ONCE):
+    for pairs in batched(map(decoded, block), _PAIRS_AT_ONCE, strict=False):
         texts = [text if capitals else prep.language.lower(text) for text, _ in pairs]
         articles = prep.encode_batch(texts, settings.source_words)
         headlines = [

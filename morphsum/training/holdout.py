@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from morphsum.data import Pair
-from morphsum.data.spooling import Block, SpooledPairs, batched
+from morphsum.data.spooling import Block, SpooledPairs, blocks_of
 from morphsum.errors import DataError
 from morphsum.ids.arrays import Array
 from morphsum.presets import HELD_OUT
@@ -64,13 +64,13 @@ def _relatives(found: Iterable[Array], drawn: int, rows: int) -> Array:
 def _copies(pairs: SpooledPairs, drawn: Sequence[Pair], workers: Workers) -> Array:
     numbers: dict[bytes, int] = {}
     own = np.array([numbers.setdefault(pair.text.encode(), len(numbers)) for pair in drawn])
-    same = (own[:, None] == [numbers.get(text, -1) for text, _ in block] for block in batched(pairs))
+    same = (own[:, None] == [numbers.get(text, -1) for text, _ in block] for block in blocks_of(pairs))
     return _relatives((np.packbits(flags, 1, bitorder="little") for flags in same), len(drawn), len(pairs))
 
 
 def _near_duplicates(pairs: SpooledPairs, drawn: Sequence[Pair], workers: Workers) -> Array:
     headlines, leads = _index(pair.target for pair in drawn), _index(_lead(pair.text) for pair in drawn)
-    blocks = batched((text[:_LEAD_BYTES], target) for text, target in pairs)
+    blocks = blocks_of((text[:_LEAD_BYTES], target) for text, target in pairs)
     return _relatives(workers.map(partial(_resembling, headlines, leads), blocks), len(drawn), len(pairs))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from morphsum.data import Pair
-from morphsum.data.spooling import batched
+from morphsum.data.spooling import blocks_of
 from morphsum.ids.arrays import Array, Sequences
 from morphsum.ids.vocabulary import Vocabulary, tokens_of
 from morphsum.preprocessing.preprocessor import Preprocessor
@@ -45,7 +45,7 @@ def shared_rows_warning(
     """Articles are compared as ids, which are all that a cached corpus has, up to their first `words`."""
     unknown = vocabulary.sizes.tokens
     articles: dict[int, Array] = {}
-    for batch in batched(enumerate(valid)):
+    for batch in blocks_of(enumerate(valid)):
         texts = [text if vocabulary.reads_capitals else prep.language.lower(text) for _, (text, _) in batch]
         for (index, _), article in zip(batch, prep.encode_batch(texts, words), strict=True):
             ids = np.array([vocabulary.token_ids.get(t, unknown) for t in tokens_of([article])], np.int32)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from morphsum.data import Data, Pair
-from morphsum.data.spooling import Block, Spool, SpooledPairs, batched
+from morphsum.data.spooling import Block, Spool, SpooledPairs, blocks_of
 from morphsum.folder import Model
 from morphsum.ids.arrays import Array, Corpus
 from morphsum.ids.counting import Counts, count
@@ -167,4 +167,4 @@ class _Request:
 
 
 def _blocks(pairs: SpooledPairs, kept: Array) -> Iterator[Block]:
-    return batched(compress(pairs, kept))
+    return blocks_of(compress(pairs, kept))

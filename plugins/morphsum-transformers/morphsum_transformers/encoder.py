@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, starmap
+from itertools import batched, chain, starmap
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -64,7 +64,7 @@ class Encoder:
             by_length[len(window.ids) + -len(window.ids) % _LENGTH_STEP].append(window)
         for length, windows in by_length.items():
             size = _BATCH_SUBWORDS[self._hardware.device.type] // length
-            for batch in (windows[start : start + size] for start in range(0, len(windows), size)):
+            for batch in batched(windows, size, strict=False):
                 for window, states in zip(batch, self._states(batch, length), strict=True):
                     sums[window.article].index_add_(0, torch.tensor(window.words), states[window.kept])
         # Standardising makes a sum equal to a mean, and keeps every encoder within the range of fp16.
