@@ -36,3 +36,14 @@ def no_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """Importing torch makes no garbage to speak of, yet looking for it takes a tenth of the time."""
+    with no_garbage_collection():
+        yield
+        # This moves the new objects to the oldest generation unscanned, but would thaw a caller's own too.
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()

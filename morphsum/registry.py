@@ -1,14 +1,12 @@
 """Finds plugins by name. Only the one that is asked for is imported, so a broken one harms no other."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from stevedore import ExtensionManager, NamedExtensionManager
 
@@ -16,9 +14,7 @@ from morphsum.encodings.base import Encoding
 from morphsum.errors import PluginError
 from morphsum.features.base import Feature
 from morphsum.languages import Language, SnowballLanguage
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
+lazy from morphsum.languages.learned import LearnedLanguage
 
 Kind = Literal["language", "encoding", "feature"]
 _BASES: dict[Kind, type] = {"language": Language, "encoding": Encoding, "feature": Feature}
@@ -98,8 +94,6 @@ def language(name: str | os.PathLike[str] | Language) -> Language:
 
 def learned_language(state: bytes) -> Language:
     """The language that the content of a `language.json` describes."""
-    from morphsum.languages.learned import LearnedLanguage
-
     return LearnedLanguage(state, base_language(LearnedLanguage.code_of(state)))
 
 

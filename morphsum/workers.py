@@ -16,6 +16,9 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NamedTuple, Self
 
 import psutil
+lazy import cloudpickle
+lazy from loky import cpu_count
+lazy from loky.backend import get_context
 
 #: Fewer blocks than this are done before a process could start and load a dictionary.
 _FEWEST_BLOCKS = 8
@@ -36,9 +39,7 @@ class _Reply(NamedTuple):
 
 def cores() -> int:
     """Those that the affinity mask, a container's quota and LOKY_MAX_CPU_COUNT allow."""
-    import loky
-
-    return int(loky.cpu_count())
+    return int(cpu_count())
 
 
 class Workers:
@@ -90,8 +91,6 @@ class Workers:
         yield from map(function, rest)
 
     def _start(self, count: int) -> None:
-        from loky.backend import get_context
-
         self._started = True
         try:
             for _ in range(count if count > 1 else 0):
@@ -106,8 +105,6 @@ class Workers:
 
     def _take_on(self, function: object) -> bool:
         """Whether the workers can be sent it. They keep the last one between calls."""
-        import cloudpickle
-
         if function != self._function:
             try:
                 self._job = cloudpickle.dumps(function)

@@ -19,6 +19,9 @@ class Finnish(SnowballLanguage):
 class Dense(Feature):
     columns = {"size": 2}
 
+    def __init__(self, language: KnownOnlyToTypeCheckers):
+        super().__init__(language)
+
     def extract(self, articles):
         return [{"size": numpy.array([[len(w), 1] for s in a for w in s]).reshape(-1, 2)} for a in articles]
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from morphsum.cli.parser import build_parser
 from morphsum.errors import MorphsumError
+lazy from morphsum.cli import commands
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -23,8 +24,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        from morphsum.cli import commands
-
         return int(getattr(commands, arguments.command.replace("-", "_"))(arguments) or 0)
     except MorphsumError as error:
         print(f"morphsum: {error}", file=sys.stderr)

@@ -15,6 +15,10 @@ from morphsum.data.table import GENERATED, TARGETS
 from morphsum.errors import SettingsError
 from morphsum.presets import read_settings
 from morphsum.settings import Settings
+lazy from morphsum import scaffold
+lazy from morphsum.explanation.files import explain_file
+lazy from morphsum.generation.files import generate_files
+lazy from morphsum.languages import learned
 
 _MODEL_OPTIONS = ("model", "revision", "device", "precision", "batch_size", "jobs", *SEARCH_OPTIONS)
 _INPUT_OPTIONS = ("text_column", "target_column", "file_encoding", "split", "dataset_config")
@@ -50,8 +54,6 @@ def _named_files(text: str) -> tuple[str, list[str]]:
 
 
 def generate(arguments: Namespace) -> int:
-    from morphsum.generation.files import generate_files
-
     if not arguments.files and sys.stdin.isatty():
         print("Paste an article, then press Ctrl-D.", file=sys.stderr)
     refused = generate_files(
@@ -63,8 +65,6 @@ def generate(arguments: Namespace) -> int:
 
 
 def explain(arguments: Namespace) -> None:
-    from morphsum.explanation.files import explain_file
-
     headline = morphsum.pipeline(**_given(arguments, *_MODEL_OPTIONS))
     explain_file(headline, arguments.file, arguments.output, **_given(arguments, "n", "row", *_INPUT_OPTIONS))
 
@@ -137,15 +137,11 @@ def plugins(arguments: Namespace) -> None:
 
 
 def new_language(arguments: Namespace) -> None:
-    from morphsum.languages import learned
-
     print(learned.new_language(arguments.code, arguments.treebank, arguments.output))
     print(f"Train with --language {arguments.output}", file=sys.stderr)
 
 
 def new_plugin(arguments: Namespace) -> None:
-    from morphsum import scaffold
-
     folder = scaffold.new_plugin(arguments.kind, arguments.name, arguments.output)
     print(f"Install it with: pip install -e {shlex.quote(str(folder.absolute()))}")
 

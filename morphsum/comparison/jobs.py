@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 
+lazy from loky import ProcessPoolExecutor
+
 from morphsum.comparison.corpora import TestSet
 from morphsum.comparison.runs import Run
 from morphsum.errors import ModelError, MorphsumError
@@ -50,8 +52,6 @@ def _in_turn(runs: Sequence[Run], tests: Sequence[TestSet], progress: bool) -> I
 
 
 def _in_processes(runs: Sequence[Run], tests: Sequence[TestSet], jobs: int) -> Iterator[Outcome]:
-    from loky import ProcessPoolExecutor
-
     jobs = min(jobs, len(runs))
     _log.info("Starting %d runs, %d at a time.", len(runs), jobs)
     environment = ONE_THREAD | {"LOKY_MAX_CPU_COUNT": "1"}

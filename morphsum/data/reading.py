@@ -10,12 +10,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+lazy import datasets
+
 from morphsum.data.delimited import DELIMITERS, read_delimited
 from morphsum.data.files import COMPRESSIONS, FOREIGN, FORMATS, STDIN, format_of, name_of, read_lines
 from morphsum.data.json import read_json
 from morphsum.data.plain import read_folder
 from morphsum.data.table import SAMPLE_ROWS, TEXT, Row, Table, record_columns, record_row
 from morphsum.errors import DataError
+lazy from morphsum.data.excel import read_workbook
+lazy from morphsum.data.parquet import read_parquet
 
 # Datasets, their dictionaries and DataFrames are all iterable; naming them here would import them.
 type Data = str | os.PathLike[str] | Iterable[Any]
@@ -82,8 +86,6 @@ def is_hub_id(name: str) -> bool:
 
 
 def _load_from_hub(name: str, config: str | None, split: str | None) -> Any:
-    import datasets
-
     try:
         return datasets.load_dataset(name, config, split=split)
     except Exception as error:  # the Hub client, its HTTP library and the builders share no base class
@@ -112,12 +114,8 @@ def _read_file(path: Path, encoding: str, sheet: str) -> Table:
         case "csv" | "tsv":
             table = read_delimited(path, encoding, DELIMITERS[format])
         case "xlsx":
-            from morphsum.data.excel import read_workbook
-
             table = read_workbook(path, sheet)
         case "parquet":
-            from morphsum.data.parquet import read_parquet
-
             table = read_parquet(path)
     return replace(table, files=(path,), format=format)
 

@@ -14,6 +14,8 @@ from morphsum.data.files import Format, extensions, format_of, open_bytes
 from morphsum.data.json import to_json, to_text
 from morphsum.data.table import GENERATED, Table
 from morphsum.errors import DataError, MorphsumError
+lazy from morphsum.data.excel import Sheet
+lazy from morphsum.data.parquet import Spool
 
 _log = logging.getLogger("morphsum")
 
@@ -43,12 +45,8 @@ class Writer:
         self._seen = dict.fromkeys(columns)
         self._waiting: _Waiting | None = None
         if format == "parquet":
-            from morphsum.data.parquet import Spool
-
             self._waiting = Spool(path.parent if path else None, self._seen, schema)
         elif format == "xlsx":
-            from morphsum.data.excel import Sheet
-
             with _writing(path):
                 self._waiting = Sheet(path, self._columns)
 

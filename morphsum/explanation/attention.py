@@ -1,14 +1,10 @@
 """Reduces a candidate's attention to a table that a person can read."""
 
-from __future__ import annotations
-
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from morphsum.explanation.passages import Span
-
-if TYPE_CHECKING:
-    from morphsum.generation.candidates import Candidate, Word
+from morphsum.generation.candidates import Candidate, Word
 
 #: A smaller share of a word's attention gets no cell of its own, and counts towards the row's rest.
 LEAST_PERCENT = 5

@@ -3,14 +3,12 @@
 import os
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from morphsum.atomic import replace_file
 from morphsum.data import read_table
 from morphsum.errors import DataError, SettingsError
-
-if TYPE_CHECKING:
-    from morphsum.generation.pipeline import Pipeline
+lazy from morphsum.generation.pipeline import Pipeline
 
 
 def explain_file(

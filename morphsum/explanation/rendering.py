@@ -1,20 +1,16 @@
 """Fills the templates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from morphsum.errors import DataError
 from morphsum.explanation.attention import LEAST_PERCENT, attention_map
 from morphsum.explanation.passages import in_context, passages
-
-if TYPE_CHECKING:
-    from morphsum.generation.candidates import Candidate
+from morphsum.generation.candidates import Candidate
 
 #: UTF-8 cannot hold a lone surrogate, and HTML cannot hold NUL.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")

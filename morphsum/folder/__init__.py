@@ -2,7 +2,11 @@
 
 from morphsum.folder.config import FORMAT, check_format, describe_plugins, load_config, save_config
 from morphsum.folder.files import CARD, CONFIG, LOG, VOCABULARY, WEIGHTS, model_files, reading
-from morphsum.folder.model import Model, load_model, save_model
+from morphsum.memory import lasting_objects
+
+# On the way to a headline, this is the first to import torch.
+with lasting_objects():
+    from morphsum.folder.model import Model, load_model, save_model
 
 __all__ = [
     "CARD",

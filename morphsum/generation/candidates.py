@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from morphsum.preprocessing.cleaning import Span
+lazy from morphsum.explanation import fragment, page
 
 type Origin = Literal["copied", "inflected", "generated"]
 
@@ -48,11 +49,7 @@ class Candidates(list[Candidate]):
 
     def to_html(self) -> str:
         """A self-contained page that explains the candidates."""
-        from morphsum.explanation import page
-
         return page(self)
 
     def _repr_html_(self) -> str:
-        from morphsum.explanation import fragment
-
         return fragment(self)

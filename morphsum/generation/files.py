@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tqdm.auto import tqdm
 
@@ -14,9 +14,7 @@ from morphsum.data import Data, Row, Table, read_table, write_table
 from morphsum.data.plain import read_line_by_line
 from morphsum.data.table import GENERATED, repeated
 from morphsum.errors import DataError
-
-if TYPE_CHECKING:
-    from morphsum.generation.pipeline import Pipeline
+lazy from morphsum.generation.pipeline import Pipeline
 
 _QUIET_SECONDS = 2
 _log = logging.getLogger("morphsum")

@@ -6,6 +6,7 @@ from pathlib import Path
 from morphsum.data.reading import is_hub_id
 from morphsum.errors import ModelError, SettingsError
 from morphsum.folder import CONFIG
+lazy from morphsum.hub import download
 
 DEFAULT_MODEL = "ru-headline"
 _BUNDLED = Path(__file__).parent.parent / "bundled"
@@ -15,8 +16,6 @@ def find_model(model: str | os.PathLike[str], revision: str | None = None) -> Pa
     bundled = {folder.parent.name: folder.parent for folder in _BUNDLED.glob(f"*/{CONFIG}")}
     folder = Path(model).expanduser()
     if isinstance(model, str) and is_hub_id(model):
-        from morphsum.hub import download
-
         return download(model, revision)
     if revision is not None:
         raise SettingsError(f"Only a Hub id has revisions, and {str(model)!r} is not one. Drop the revision.")

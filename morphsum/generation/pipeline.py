@@ -20,6 +20,7 @@ from morphsum.model.hardware import Hardware, Precision, choose_hardware
 from morphsum.preprocessing.scripts import foreign_script
 from morphsum.settings import SearchSettings
 from morphsum.workers import cores
+lazy from morphsum import hub
 
 #: Articles are sorted by length within this many batches.
 _BATCHES_AT_ONCE = 4
@@ -159,16 +160,12 @@ class Pipeline:
 
     def save_pretrained(self, folder: str | os.PathLike[str], half: bool = False) -> None:
         """Write the model and its card to a new folder. `half` stores the weights in 16 bits."""
-        from morphsum import hub
-
         hub.save_pretrained(self.model, Path(folder), half)
 
     save = save_pretrained
 
     def push_to_hub(self, repo_id: str, **options: Any) -> str:
         """Upload the model and its card, and give the URL. A new repository is private unless asked."""
-        from morphsum import hub
-
         return hub.push_to_hub(self.model, repo_id, **options)
 
     def _settings(self, search: Mapping[str, Any]) -> tuple[SearchSettings, bool]:

@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub import errors, hf_hub_download
+
 from morphsum.errors import ModelError, MorphsumError
 from morphsum.folder import CARD, CONFIG, check_format, model_files
 
@@ -14,13 +16,10 @@ LOG_IN = "run `hf auth login` or set HF_TOKEN"
 
 def download(repo_id: str, revision: str | None = None, token: str | bool | None = None) -> Path:
     """The folder of a model on the Hub. With no connection, that of the copy fetched last."""
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, RemoteEntryNotFoundError
-
     with _explained(repo_id, revision):
         try:
             path = Path(hf_hub_download(repo_id, CONFIG, revision=revision, token=token))
-        except RemoteEntryNotFoundError as error:
+        except errors.RemoteEntryNotFoundError as error:
             raise _not_a_model(repo_id, f"it has no {CONFIG}") from error
         if (config := own_config(path)) is None:
             raise _not_a_model(repo_id, f"its {CONFIG} was not written by morphsum")
@@ -30,9 +29,9 @@ def download(repo_id: str, revision: str | None = None, token: str | bool | None
         for name in model_files(config):
             try:
                 hf_hub_download(repo_id, name, revision=commit, token=token)
-            except RemoteEntryNotFoundError as error:
+            except errors.RemoteEntryNotFoundError as error:
                 raise ModelError(f"{repo_id} on the Hub lacks {name}. Push the model again.") from error
-        with suppress(EntryNotFoundError):
+        with suppress(errors.EntryNotFoundError):
             hf_hub_download(repo_id, CARD, revision=commit, token=token)
     return path.parent
 
@@ -59,8 +58,6 @@ def reason_of(error: Exception) -> str:
 
 @contextmanager
 def _explained(repo_id: str, revision: str | None) -> Iterator[None]:
-    from huggingface_hub import errors
-
     try:
         yield
     except MorphsumError:

@@ -4,16 +4,15 @@ import logging
 import os
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ModelInfo
 
 from morphsum.atomic import replace_file
 from morphsum.errors import ModelError, MorphsumError, SettingsError
 from morphsum.folder import CARD, CONFIG, WEIGHTS, Model, model_files, save_model
 from morphsum.hub.card import is_untouched, model_card, split_card
 from morphsum.hub.fetching import LOG_IN, own_config, reason_of
-
-if TYPE_CHECKING:
-    from huggingface_hub import HfApi, ModelInfo
 
 _log = logging.getLogger("morphsum")
 
@@ -46,8 +45,6 @@ def push_to_hub(
 
     A new repository is private unless `private` is False. `revision` is a branch, which is made if need be.
     """
-    from huggingface_hub import HfApi
-
     if unknown:
         known = ", ".join(push_to_hub.__kwdefaults__ or ())
         raise SettingsError(f"push_to_hub has no option {min(unknown)!r}. Choose from: {known}.")
@@ -94,7 +91,6 @@ def _branch(api: HfApi, repo_id: str, revision: str | None, private: bool | None
 
 def _operations(api: HfApi, repo: ModelInfo, model: Model, folder: Path) -> list[Any]:
     """Add the model's files, and delete those that only its predecessor needed."""
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
     def fetch(name: str) -> Path:
         return Path(api.hf_hub_download(repo.id, name, revision=repo.sha))

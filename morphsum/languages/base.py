@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, ClassVar, NamedTuple
 
 import regex
+lazy import snowballstemmer
 
 from morphsum.errors import PluginError
 from morphsum.languages.caching import Capacity
@@ -209,8 +210,6 @@ class Language:
 
 
 def _stemmer(algorithm: str) -> Any:
-    import snowballstemmer
-
     if algorithm in snowballstemmer.algorithms():
         return snowballstemmer.stemmer(algorithm)
     # With PyStemmer installed, the factory hides the algorithms that only the Python package has.

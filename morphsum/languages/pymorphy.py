@@ -9,8 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+lazy from pymorphy3 import MorphAnalyzer
+
 from morphsum.languages.base import Analysis
 from morphsum.languages.caching import Capacity, WordCache
+lazy from morphsum.languages.automata import Automata
+lazy from morphsum.languages.compounds import Compounds
 
 PERSONAL = frozenset({"Name", "Surn", "Patr"})
 PROPER = PERSONAL | {"Geox", "Orgn"}
@@ -114,11 +118,6 @@ class Dictionary:
     """Analysis and generation for one of pymorphy's languages."""
 
     def __init__(self, code: str, fold: Callable[[str], str], capacity: Capacity | None = None) -> None:
-        from pymorphy3 import MorphAnalyzer
-
-        from morphsum.languages.automata import Automata
-        from morphsum.languages.compounds import Compounds
-
         self._analyzer = MorphAnalyzer(lang=code, result_type=None)
         # It parses each part of a compound by itself, and the same few parts make most compounds.
         self._analyzer.parse = lru_cache(2_000)(self._analyzer.parse)

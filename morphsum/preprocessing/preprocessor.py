@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from annotationlib import Format
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
@@ -67,7 +68,8 @@ class Preprocessor:
                 f"Or choose another {kind}."
             )
         try:
-            inspect.signature(plugin).bind(self.language, **options)
+            # An annotation may name what is imported lazily, or only for a type checker.
+            inspect.signature(plugin, annotation_format=Format.STRING).bind(self.language, **options)
         except TypeError as error:
             raise SettingsError(f"Wrong options for the {kind} {name!r}: {error}.") from error
         return plugin(self.language, **options)

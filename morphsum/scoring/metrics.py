@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+lazy from sacrebleu.metrics.chrf import CHRF
+
 from morphsum.languages.base import Language
 from morphsum.scoring.pairs import read_pairs
 from morphsum.scoring.scorers import METRICS, make_scorer
@@ -47,8 +49,6 @@ def score(
     `scorer` is "unicode" (word forms), "lemma" or "perl" (ROUGE-1.5.5's conventions); only "perl" reads
     `stem`. An output of None counts as an empty one. chrF is sacreBLEU's, on the texts as they are.
     """
-    from sacrebleu.metrics.chrf import CHRF
-
     pairs = read_pairs(outputs, references)
     scores = rouge(*pairs, language, scorer, stem)
     chrf = CHRF()

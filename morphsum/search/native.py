@@ -13,6 +13,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.export import Dim
+lazy from torch._inductor import aoti_compile_and_package, aoti_load_package
 
 from morphsum.errors import SettingsError
 
@@ -64,8 +65,6 @@ def native(
 
     `constants` stands for all else that the function depends on, besides the weights and morphsum's code.
     """
-    from torch._inductor import aoti_load_package
-
     code = [file.read_bytes() for file in sorted(Path(__file__).parents[1].glob("*/*.py"))]
     facts = function.__name__, constants, torch.__version__, sorted(torch.cpu.get_capabilities().items())
     content = b"".join([safetensors.torch.save(network.state_dict()), *code, repr(facts).encode()])
@@ -101,8 +100,6 @@ class _Flat(nn.Module):
 @torch.inference_mode(False)
 @torch.no_grad()
 def _compile(flat: _Flat, varying: Sequence[tuple[Tensor, int]], path: Path) -> None:
-    from torch._inductor import aoti_compile_and_package
-
     example = tensors(flat.example)
     shapes = [{axis: Dim.DYNAMIC for other, axis in varying if other is part} for part in example]
     with warnings.catch_warnings():

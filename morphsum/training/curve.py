@@ -4,6 +4,9 @@ import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.ticker import MaxNLocator
+
 from morphsum.atomic import replace_file
 
 CURVE = "learning-curve.png"
@@ -19,9 +22,6 @@ _PANELS = {
 
 def save_curve(output: Path, lines: Sequence[Mapping[str, float]], best_step: int | None) -> None:
     """Plot the lines of `metrics.jsonl`."""
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator
-
     # Fixed margins, because a layout engine draws the figure twice.
     figure = Figure((8, 5.5), dpi=100)
     margins = {"left": 0.09, "right": 0.77, "bottom": 0.09, "top": 0.97, "hspace": 0.08}

@@ -43,6 +43,6 @@ def test_a_headline_imports_nothing_that_training_scoring_or_the_hub_needs(examp
 )
 def test_first_use_leaves_the_garbage_collector_as_the_caller_set_it(before, after):
     code = (
-        f"import gc, morphsum; {before}; morphsum.language; print(gc.isenabled(), gc.get_freeze_count() > 0)"
+        f"import gc, morphsum; {before}; morphsum.pipeline; print(gc.isenabled(), gc.get_freeze_count() > 0)"
     )
     assert python(code) == after

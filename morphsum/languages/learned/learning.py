@@ -14,6 +14,7 @@ from morphsum.languages.learned.morphology import Morphology
 from morphsum.languages.learned.rules import Entry, part_of_speech
 from morphsum.languages.learned.state import FILE, State
 from morphsum.languages.learned.treebank import Token, read_treebank
+lazy from morphsum.registry import base_language
 
 _CODE = re.compile(r"\w[\w-]*")
 _FUNCTION_CLASSES = frozenset({"ADP", "CCONJ", "DET", "SCONJ"})
@@ -56,8 +57,6 @@ def new_language(
 
     The report is measured on the last tenth of each file. What is written is learned from all of it.
     """
-    from morphsum.registry import base_language  # The registry imports this package.
-
     if not _CODE.fullmatch(code):
         raise SettingsError(f"{code!r} is not a language code. Use letters, digits and hyphens, as in 'tr'.")
     target = Path(output) / FILE

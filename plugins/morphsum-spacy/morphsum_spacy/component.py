@@ -1,6 +1,7 @@
-"""The spaCy component `morphsum`, which sets `doc._.headline`."""
+"""The spaCy component `morphsum`, which sets `doc._.headline`.
 
-from __future__ import annotations
+spaCy imports this module for every pipeline. Those without the component must not need morphsum or torch.
+"""
 
 import multiprocessing
 import os
@@ -8,15 +9,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import minibatch
-
-# spaCy imports this module for every pipeline. Those without the component must not need morphsum or torch.
-if TYPE_CHECKING:
-    from morphsum import Pipeline
+lazy import morphsum
+lazy import torch
 
 #: Beside a saved model: the value of `model` that it is a copy of.
 _SOURCE = "source.txt"
@@ -40,12 +39,12 @@ class HeadlineWriter:
     def __init__(self, model: str, hardware: dict[str, Any], search: dict[str, Any]) -> None:
         self._model, self._hardware, self._search = model, hardware, search
         # Loaded late, because `spacy.load` builds a component before it says where its saved copy is.
-        self._pipeline: Pipeline | None = None
+        self._pipeline: morphsum.Pipeline | None = None
         self._process = os.getpid()
         _declare_headline()
 
     @property
-    def pipeline(self) -> Pipeline:
+    def pipeline(self) -> morphsum.Pipeline:
         """The morphsum pipeline, for its candidates and scores."""
         if self._pipeline is None:
             self._pipeline = self._load(self._model)
@@ -81,16 +80,12 @@ class HeadlineWriter:
         self._pipeline = self._load(Path(path, "model") if is_copy else self._model)
         return self
 
-    def _load(self, model: str | Path) -> Pipeline:
-        import morphsum
-
+    def _load(self, model: str | Path) -> morphsum.Pipeline:
         return morphsum.pipeline(model, **self._hardware)
 
     def _enter_process(self) -> None:
         _declare_headline()
         if os.getpid() != self._process and multiprocessing.parent_process():
-            import torch
-
             # A forked worker that uses its parent's OpenMP threads waits for them for ever.
             torch.set_num_threads(1)
 

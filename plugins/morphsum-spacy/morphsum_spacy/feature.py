@@ -1,21 +1,17 @@
 """Dependency features from any spaCy pipeline."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from morphsum.errors import PluginError, SettingsError
 from morphsum.features import Dependency, DependencyFeature, Sentences
 from morphsum.languages import Language
-
-# spaCy takes seconds to import, which listing the plugins should not pay.
-if TYPE_CHECKING:
-    from spacy.language import Language as Pipeline
-    from spacy.tokens import Doc
+lazy import spacy
+lazy from spacy.language import Language as Pipeline
+lazy from spacy.tokens import Doc
+lazy from spacy.util import get_installed_models
 
 #: The environment variable that lists the folders from which a pipeline may be loaded.
 TRUSTED = "MORPHSUM_SPACY_TRUSTED"
@@ -51,8 +47,6 @@ class SpacyDependencies(DependencyFeature):
         return [[Dependency(word.pos_ or word.tag_, word.head.i, word.dep_) for word in doc] for doc in docs]
 
     def _doc(self, sentence: Sequence[str]) -> Doc:
-        from spacy.tokens import Doc
-
         # Gigaword writes every digit as "#", which a parser would take for a sign.
         words = [word.replace("#", "2") for word in sentence]
         return Doc(self._pipeline.vocab, words=words, sent_starts=[at == 0 for at in range(len(words))])
@@ -64,8 +58,6 @@ def _locate(name: str) -> str | Path:
     Left alone, spaCy would import any installed package of that name, or build whatever the
     configuration in a folder of that name describes.
     """
-    from spacy.util import get_installed_models
-
     if name in get_installed_models():
         return name
     folder = Path(name).resolve()
@@ -84,8 +76,6 @@ def _locate(name: str) -> str | Path:
 
 @cache
 def _load(source: str | Path) -> Pipeline:
-    import spacy
-
     try:
         pipeline = spacy.load(source, exclude=_UNUSED.split())
     except (OSError, ValueError, ImportError) as error:

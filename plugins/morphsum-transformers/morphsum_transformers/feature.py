@@ -5,20 +5,19 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from importlib.metadata import version
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.numpy
 from morphsum.errors import ModelError, SettingsError
 from morphsum.features import Column, Feature, Sentences
 from morphsum.languages import Language
+lazy from morphsum.model.hardware import Hardware, Precision, choose_hardware
 
 from morphsum_transformers.cache import Articles, cached
 from morphsum_transformers.files import EncoderFiles, find
 from morphsum_transformers.projection import Projection, Vectors, sample_texts
-
-if TYPE_CHECKING:
-    from morphsum.model.hardware import Hardware, Precision
+lazy from morphsum_transformers.encoder import load_encoder
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 #: Raise it when the same encoder starts to give other vectors.
@@ -100,8 +99,6 @@ class EncoderVectors(Feature):
 
     @cached_property
     def _hardware(self) -> Hardware:
-        from morphsum.model.hardware import choose_hardware
-
         return choose_hardware(precision=self._precision)
 
     def _vectors(self, articles: Articles) -> list[Vectors]:
@@ -115,9 +112,6 @@ class EncoderVectors(Feature):
         return found
 
     def _computed(self, articles: Articles) -> list[Vectors]:
-        # transformers takes seconds to import, and neither `morphsum plugins` nor a warm cache needs it.
-        from morphsum_transformers.encoder import load_encoder
-
         return load_encoder(self._files, self._layer, self._hardware).vectors(articles)
 
 

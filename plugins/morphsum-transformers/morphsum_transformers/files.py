@@ -8,6 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from morphsum.errors import PluginError
+lazy import huggingface_hub
+lazy from huggingface_hub import errors
 
 CONFIG, TOKENIZER, WEIGHTS = _NAMES = "config.json", "tokenizer.json", "model.safetensors"
 _CONVERT = (
@@ -50,11 +52,9 @@ def _digest(path: Path, *version: int) -> bytes:
 
 
 def _download(model: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
     for name in _NAMES:
         with _explained(model, revision, name):
-            folder = Path(hf_hub_download(model, name, revision=revision)).parent
+            folder = Path(huggingface_hub.hf_hub_download(model, name, revision=revision)).parent
         # A snapshot is named for its commit. Asking for that keeps a push meanwhile from mixing two models.
         revision = folder.name
     return folder
@@ -62,8 +62,6 @@ def _download(model: str, revision: str | None) -> Path:
 
 @contextmanager
 def _explained(model: str, revision: str | None, name: str) -> Iterator[None]:
-    from huggingface_hub import errors
-
     missing, log_in = f"There is no encoder in a folder {model}", "run `hf auth login` or set HF_TOKEN"
     try:
         yield
