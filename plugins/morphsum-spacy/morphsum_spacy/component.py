@@ -21,18 +21,6 @@ lazy import torch
 _SOURCE = "source.txt"
 
 
-@Language.factory(
-    "morphsum",
-    assigns=["doc._.headline"],
-    # The CPU, as everywhere in spaCy: CUDA does not survive the fork that `n_process` makes.
-    default_config={"model": "ru-headline", "device": "cpu", "precision": "auto", "search": {}},
-)
-def make_headline_writer(
-    nlp: Language, name: str, model: str, device: str, precision: str, search: dict[str, Any]
-) -> HeadlineWriter:
-    return HeadlineWriter(model, {"device": device, "precision": precision}, search)
-
-
 class HeadlineWriter:
     """Sets `doc._.headline` from the document's text, or to None if the text is unusable."""
 
@@ -88,6 +76,19 @@ class HeadlineWriter:
         if os.getpid() != self._process and multiprocessing.parent_process():
             # A forked worker that uses its parent's OpenMP threads waits for them for ever.
             torch.set_num_threads(1)
+
+
+# spaCy evaluates these annotations at once, so the class has to come first.
+@Language.factory(
+    "morphsum",
+    assigns=["doc._.headline"],
+    # The CPU, as everywhere in spaCy: CUDA does not survive the fork that `n_process` makes.
+    default_config={"model": "ru-headline", "device": "cpu", "precision": "auto", "search": {}},
+)
+def make_headline_writer(
+    nlp: Language, name: str, model: str, device: str, precision: str, search: dict[str, Any]
+) -> HeadlineWriter:
+    return HeadlineWriter(model, {"device": device, "precision": precision}, search)
 
 
 def _declare_headline() -> None:
