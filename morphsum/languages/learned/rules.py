@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from morphsum.languages.base import Analysis
@@ -43,7 +44,7 @@ def part_of_speech(tag: str) -> str:
 
 def rule_of(entry: Entry) -> Rule | None:
     """None for a form that shares no stem with its lemma, or is misspelled."""
-    stem = len(commonprefix([entry.form, entry.lemma]))  # noqa: RUF071 (letters are wanted, not folders)
+    stem = sum(takewhile(bool, map(eq, entry.form, entry.lemma, strict=False)))
     if not stem or "Typo=Yes" in entry.tag:
         return None
     return Rule(entry.form[stem:], entry.lemma[stem:], part_of_speech(entry.tag))
