@@ -24,7 +24,7 @@ class ColumnEmbeddings(nn.Module):
     def __init__(self, sizes: Sequence[int], widest: int) -> None:
         super().__init__()
         widths = [min(widest, 8) if size < WIDE_COLUMN else widest for size in sizes]
-        self.tables = nn.ModuleList(map(_table, sizes, widths))
+        self.tables = nn.ModuleList(map(_table, sizes, widths, strict=True))
         self.width = sum(widths)
 
     def forward(self, columns: Sequence[Tensor]) -> list[Tensor]:

@@ -10,7 +10,7 @@ from morphsum.model.linear import linear
 
 def log_probability(inputs: Tensor, weight: Tensor, bias: Tensor, gold: Tensor) -> Tensor:
     """The log-softmax of a linear layer at `gold`, [N], in fp32 and no lower than about -87."""
-    result: Tensor = _LogProbability.apply(inputs, weight, bias, gold)  # type: ignore[no-untyped-call]
+    result: Tensor = _LogProbability.apply(inputs, weight, bias, gold)
     return result
 
 

@@ -60,8 +60,7 @@ def _optimizers(
 ) -> list[torch.optim.Optimizer]:
     rate, decay = settings.learning_rate, 0.0 if settings.optimizer == "adam" else settings.weight_decay
     if settings.optimizer == "adagrad":
-        # Not every supported torch fuses it on a GPU.
-        fused = device.type == "cpu" or (device.type == "cuda" and torch.__version__ >= "2.13")
+        fused = device.type in ("cpu", "cuda")
         return [torch.optim.Adagrad(network.parameters(), rate, fused=fused or None)]
     hidden = _hidden_matrices(network) if settings.optimizer == "muon" else []
     # Decay would wipe out the vectors of rare words, and change frozen ones.
