@@ -9,7 +9,7 @@ from torch import Tensor
 
 from morphsum.ids.arrays import END, Array, Sequences
 
-Rows = Sequence[int] | Array
+type Rows = Sequence[int] | Array
 
 
 class Source(NamedTuple):

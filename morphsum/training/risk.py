@@ -57,7 +57,7 @@ def _sample(network: PointerGenerator, source: Source, length: int, covering: bo
 
 def overlap(drafts: Tensor, target: Tensor, signs: Tensor) -> Tensor:
     """[B, K]: ROUGE-1 plus ROUGE-2, on ids. In ROUGE-1 a token with another first factor counts half."""
-    tokens, forms, pairs = map(_f1, _keys(drafts, signs), _keys(target, signs))
+    tokens, forms, pairs = map(_f1, _keys(drafts, signs), _keys(target, signs), strict=True)
     return (tokens + forms) / 2 + pairs
 
 
