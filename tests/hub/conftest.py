@@ -151,6 +151,7 @@ def hub(tmp_path, monkeypatch):
         "HF_TOKEN_PATH": str(tmp_path / "no-token"),
         "HF_HUB_OFFLINE": False,
         "HF_HUB_DISABLE_TELEMETRY": True,
+        "HF_HUB_ETAG_TIMEOUT": constants.DEFAULT_ETAG_TIMEOUT,
     }.items():
         monkeypatch.setattr(constants, name, value)
     for name, value in {
