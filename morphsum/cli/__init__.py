@@ -16,8 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """With no `argv`, the command is taken to be the whole process."""
     arguments = build_parser().parse_args(argv)
     if argv is None:
-        # Otherwise the interpreter takes torch apart, object by object, just before the memory is given back.
-        atexit.register(gc.freeze)
+        atexit.register(_skip_teardown)
     log, handler = logging.getLogger("morphsum"), logging.StreamHandler()
     level = log.level
     log.addHandler(handler)
@@ -38,3 +37,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         log.removeHandler(handler)
         log.setLevel(level)
         log.propagate = True
+
+
+def _skip_teardown() -> None:
+    """The interpreter would take torch apart, object by object, just before the memory is given back.
+
+    Triton, which the optimisers of a CUDA build import, would report all of its objects as leaked.
+    """
+    if "triton" not in sys.modules:
+        gc.freeze()

@@ -46,3 +46,20 @@ def test_first_use_leaves_the_garbage_collector_as_the_caller_set_it(before, aft
         f"import gc, morphsum; {before}; morphsum.pipeline; print(gc.isenabled(), gc.get_freeze_count() > 0)"
     )
     assert python(code) == after
+
+
+def test_training_ends_on_its_own_last_message(examples, tmp_path):
+    command = [
+        "train",
+        examples / "corpus.jsonl",
+        "--language",
+        "ru",
+        "--output",
+        tmp_path,
+        "--max-steps",
+        "1",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "morphsum", *command], capture_output=True, text=True, check=True
+    )
+    assert done.stderr.splitlines()[-1].startswith("Stopped at step 1.")
